@@ -1,0 +1,8 @@
+common_dep = declare_dependency(include_directories: '.', dependencies: fmt_dep)
+
+foreach part : ['trace', 'ordering', 'vgpu/ptx', 'vgpu/scheduler', 'vgpu/tracking', 'vgpu/host',
+                'vgpu', 'record', 'analysis', 'report', 'judge', 'course', 'cli']
+  if fs.exists(part / 'meson.build')
+    subdir(part)
+  endif
+endforeach

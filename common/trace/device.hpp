@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace overlap {
+
+/// The GPU that a trace was taken on, real or modelled.
+struct Device {
+  std::string name;
+  bool is_virtual = false;  ///< Times are modelled, and must never be shown as measured.
+  int compute_major = 0;
+  int compute_minor = 0;
+  int sm_count = 0;
+  int threads_per_sm = 0;
+  int blocks_per_sm = 0;
+  int registers_per_sm = 0;
+  int shared_bytes_per_sm = 0;
+  int shared_bytes_per_block = 0;  ///< The most that a kernel can opt in to.
+  int reserved_shared_bytes_per_block = 0;
+  int copy_engines = 0;
+  int hardware_queues = 0;  ///< In this run, so after CUDA_DEVICE_MAX_CONNECTIONS.
+  bool concurrent_managed_access = false;
+  std::uint64_t memory_bytes = 0;
+};
+
+}  // namespace overlap

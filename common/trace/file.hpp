@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "trace/trace.hpp"
+
+namespace overlap {
+
+/// Writes a whole trace, with a checksum.
+void save_trace(const Trace& trace, const std::string& path);
+
+/// Reads a saved trace. Throws std::runtime_error, naming the cause, if it is damaged or newer.
+Trace load_trace(const std::string& path);
+
+/// Reads what a producer's Journal had written when its program ended, however it ended.
+Trace read_journal(const std::string& path);
+
+/// Whether the file starts as a trace does, of any version.
+bool is_trace_file(const std::string& path);
+
+}  // namespace overlap

@@ -1,0 +1,211 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "trace/device.hpp"
+
+namespace overlap {
+
+/// Host and device times share one clock, whose origin means nothing.
+using Nanoseconds = std::int64_t;
+/// The time of something that had not happened when the program ended.
+inline constexpr Nanoseconds kNever = -1;
+
+/// A position in one of a Trace's tables.
+using Index = std::uint32_t;
+inline constexpr Index kNone = ~Index{0};
+
+struct CodeAddress {
+  Index binary = kNone;      ///< Its path, in Trace::names.
+  std::uint64_t offset = 0;  ///< From the binary's load bias, and inside the call instruction.
+};
+
+/// A place in the program. A producer gives a host stack, which is resolved after the run to the
+/// user's own line, or gives a kernel's line directly.
+struct Site {
+  std::vector<CodeAddress> stack;  ///< Innermost first.
+  std::string file;                ///< Empty without debug information.
+  int line = 0;
+  std::string function;
+};
+
+struct Context {
+  int sm_count = 0;
+  Index parent = kNone;  ///< Set for a green context, which shares its parent's time slice.
+};
+
+/// A per-thread default stream is `blocking`.
+enum class StreamKind : std::uint8_t { legacy, blocking, non_blocking };
+
+struct Stream {
+  StreamKind kind = StreamKind::blocking;
+  int priority = 0;
+  Index context = kNone;
+};
+
+struct Kernel {
+  std::string name;  ///< Demangled, without its parameter list.
+  int registers_per_thread = 0;
+  int static_shared_bytes = 0;
+};
+
+enum class CallKind : std::uint8_t {
+  other,
+  enqueue,        ///< Issues operations, and promises nothing about them on return.
+  blocking_copy,  ///< cudaMemcpy and its kin.
+  record_event,
+  wait_event,  ///< A stream waits, not the host.
+  sync_stream,
+  sync_event,
+  sync_device,
+  query_stream,  ///< Only a query that succeeded; one that did not is left out.
+  query_event,
+  allocate,
+  free,  ///< cudaFree and its kin. A stream-ordered free is an `enqueue`.
+  load_module,
+};
+
+/// One CUDA call on the host. Trace::calls is in the order in which they were entered.
+struct Call {
+  CallKind kind = CallKind::other;
+  Index name = kNone;  ///< In Trace::names, without version or per-thread suffixes.
+  Index site = kNone;
+  Index thread = 0;  ///< Numbered from 0, as first seen.
+  Nanoseconds start = 0;
+  Nanoseconds end = kNever;
+  Index stream = kNone;  ///< For sync_device, the legacy stream of the context concerned.
+  Index event = kNone;   ///< Numbered from 0; a destroyed event's number is not used again.
+};
+
+enum class OperationKind : std::uint8_t { kernel, copy, set, host_function, allocate, free };
+enum class MemoryKind : std::uint8_t { device, pageable, pinned, managed };
+
+struct ByteRange {
+  std::uint64_t address = 0;
+  std::uint64_t bytes = 0;  ///< 0 for a kernel's pointer argument, whose reach is unknown.
+};
+
+struct Launch {
+  Index kernel = kNone;
+  std::uint64_t blocks = 0;
+  int threads_per_block = 0;
+  int dynamic_shared_bytes = 0;
+  int carveout_preference = -1;  ///< Percent, or -1 for none.
+  int carveout_bytes = 0;        ///< The shared memory that it sets an idle SM to.
+};
+
+struct Transfer {
+  std::uint64_t bytes = 0;
+  MemoryKind from = MemoryKind::device;
+  MemoryKind to = MemoryKind::device;
+};
+
+/// Work in a stream.
+struct Operation {
+  OperationKind kind = OperationKind::kernel;
+  Index call = kNone;
+  Index stream = kNone;
+  Nanoseconds start = kNever;
+  Nanoseconds end = kNever;
+  Index queue = kNone;  ///< The hardware queue (CUPTI's channel), where known.
+  Launch launch;        ///< For a kernel.
+  Transfer transfer;    ///< For a copy or a set.
+  bool in_graph = false;  ///< Ordered by its graph's edges; the launch as a whole is in `stream`.
+  /// Real GPU: copy ranges and pointer arguments, from which dependencies are inferred.
+  std::vector<ByteRange> ranges;
+  /// Virtual GPU: the latest earlier operations that touched the same bytes, one side writing.
+  std::vector<Index> conflicts;
+};
+
+/// The first time that a host thread touched bytes in conflict with an operation, which is what
+/// makes a wait for that operation necessary. Virtual GPU only.
+struct HostAccess {
+  Index operation = kNone;
+  Index thread = 0;
+  Nanoseconds time = 0;
+  Index site = kNone;
+};
+
+/// A kernel or module being loaded onto the device.
+struct Load {
+  Index call = kNone;
+  Nanoseconds start = 0;
+  Nanoseconds end = 0;
+};
+
+/// A stretch in which one SM held blocks of one kernel. Virtual GPU only.
+struct Residency {
+  Index operation = kNone;
+  int sm = 0;
+  int blocks = 0;  ///< The most at once.
+  Nanoseconds start = 0;
+  Nanoseconds end = 0;
+};
+
+/// An NVTX range.
+struct Phase {
+  std::string name;
+  Nanoseconds start = 0;
+  Nanoseconds end = kNever;
+};
+
+enum class FaultKind : std::uint8_t {
+  stream_race,
+  host_race,
+  managed_access,
+  out_of_bounds,
+  deadlock,
+  unsupported,  ///< Valid CUDA that the virtual GPU refuses: no fault of the program.
+};
+
+/// Something that the virtual GPU saw go wrong.
+struct Fault {
+  FaultKind kind = FaultKind::unsupported;
+  std::string message;  ///< The evidence, as a sentence without line numbers.
+  Nanoseconds time = 0;
+  std::vector<Index> sites;  ///< The place to blame, then the others concerned.
+  std::vector<Index> operations;
+};
+
+/// A file that sites point into, so that a saved trace can be read on another machine.
+struct Source {
+  std::string path;
+  std::string text;
+};
+
+/// How completely the run was recorded.
+struct Coverage {
+  std::uint64_t dropped_records = 0;
+};
+
+/// How the program ended, as seen from outside it.
+struct Outcome {
+  int exit_code = 0;   ///< 128 plus the signal, if one ended it.
+  std::string ending;  ///< Empty if it exited by itself; else the cause, in plain words.
+  std::string standard_output;
+  std::string standard_error;
+};
+
+/// The record of one run.
+struct Trace {
+  Device device;
+  Coverage coverage;
+  Outcome outcome;
+  std::vector<std::string> names;
+  std::vector<Site> sites;
+  std::vector<Context> contexts;
+  std::vector<Stream> streams;
+  std::vector<Kernel> kernels;
+  std::vector<Call> calls;
+  std::vector<Operation> operations;
+  std::vector<HostAccess> host_accesses;
+  std::vector<Load> loads;
+  std::vector<Residency> residencies;
+  std::vector<Phase> phases;
+  std::vector<Fault> faults;
+  std::vector<Source> sources;
+};
+
+}  // namespace overlap

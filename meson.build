@@ -1,0 +1,29 @@
+project('overlap-labs', 'cpp',
+  version: '0.1.0',
+  meson_version: '>=1.0.0',
+  default_options: ['cpp_std=c++20', 'warning_level=2', 'optimization=1', 'debug=false'],
+)
+
+fs = import('fs')
+cxx = meson.get_compiler('cpp')
+# Designated initialisers leave the other members at their defaults on purpose.
+add_project_arguments('-Wno-missing-field-initializers', language: 'cpp')
+
+# nvcc is driven by the tool, so that `check`, `grade` and these targets share one set of flags.
+nvcc = find_program('nvcc')
+nvcc_report = run_command(nvcc, '--dryrun', '-E', '-x', 'cu', '/dev/null', check: true).stderr()
+cuda_include_dir = nvcc_report.split(' INCLUDES="-I')[1].split('"')[0]
+cuda_headers_dep = declare_dependency(compile_args: ['-isystem', cuda_include_dir])
+
+fmt_dep = dependency('fmt', include_type: 'system')
+json_dep = dependency('nlohmann_json', include_type: 'system')
+yaml_dep = dependency('yaml-cpp', include_type: 'system')
+gtest_dep = dependency('gtest', include_type: 'system')
+gtest_main_dep = dependency('gtest_main', include_type: 'system')
+benchmark_dep = dependency('benchmark', include_type: 'system')
+threads_dep = dependency('threads')
+
+subdir('common')
+if fs.is_dir('tests')
+  subdir('tests')
+endif

@@ -1,0 +1,7 @@
+foreach part : ['support', 'trace', 'ordering', 'vgpu/ptx', 'vgpu/scheduler', 'vgpu/tracking',
+                'vgpu/host', 'vgpu/api', 'record', 'analysis', 'report', 'labkit', 'judge', 'course',
+                'cli', 'cases', 'labs']
+  if fs.exists(part / 'meson.build')
+    subdir(part)
+  endif
+endforeach
