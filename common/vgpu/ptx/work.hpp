@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+
+namespace overlap::ptx {
+
+/// What a block did in one stretch, in units that the scheduler turns into time.
+struct Work {
+  /// Warp instructions of every kind, less those that ptxas would fold away.
+  std::uint64_t instructions = 0;
+  /// Of those, the ones for each pipe. Half precision counts as fp32, and a divide, a square root
+  /// or a 64-bit multiply as the several instructions that it takes.
+  std::uint64_t fp32 = 0;
+  std::uint64_t fp64 = 0;
+  std::uint64_t integer = 0;
+  std::uint64_t special = 0;  ///< Transcendentals, reciprocals and conversions.
+  std::uint64_t memory = 0;   ///< Loads, stores and shuffles; a bank conflict counts again.
+
+  /// The longest chain of dependent instructions. A load that a cache serves counts here.
+  std::uint64_t chain_cycles = 0;
+  /// The loads on that chain that go to device memory. Their latency is not in chain_cycles.
+  std::uint64_t chain_loads = 0;
+
+  /// Global traffic, in whole 32-byte sectors.
+  std::uint64_t device_bytes = 0;  ///< Not touched lately by this grid.
+  std::uint64_t cached_bytes = 0;  ///< Touched lately, so a cache serves them.
+  std::uint64_t host_read_bytes = 0;
+  std::uint64_t host_written_bytes = 0;
+  std::uint64_t atomics = 0;  ///< Global atomic operations that queue at one address.
+};
+
+}  // namespace overlap::ptx
