@@ -22,6 +22,8 @@ gtest_dep = dependency('gtest', include_type: 'system')
 gtest_main_dep = dependency('gtest_main', include_type: 'system')
 benchmark_dep = dependency('benchmark', include_type: 'system')
 threads_dep = dependency('threads')
+# Only Boost's headers are used.
+boost_dep = dependency('boost', include_type: 'system')
 
 subdir('common')
 if fs.is_dir('tests')

@@ -35,7 +35,8 @@ class Journal {
   }
 
  private:
-  void append(unsigned char tag);
+  void append_encoded();
+  void move_window();
 
   int file_ = -1;
   char* window_ = nullptr;

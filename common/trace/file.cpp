@@ -1,0 +1,108 @@
+#include "trace/file.hpp"
+
+#include <boost/crc.hpp>
+#include <fstream>
+
+#include "trace/encoding.hpp"
+#include "trace/validate.hpp"
+#include "trace/whole_file.hpp"
+
+namespace overlap {
+namespace {
+
+constexpr std::size_t kHeaderBytes = format::kMagic.size() + 1;
+constexpr std::size_t kChecksumBytes = 4;
+
+std::string checksum(std::string_view bytes) {
+  boost::crc_32_type crc;
+  crc.process_bytes(bytes.data(), bytes.size());
+  std::string little_endian;
+  for (std::size_t i = 0; i < kChecksumBytes; ++i) {
+    little_endian += static_cast<char>(crc.checksum() >> (8 * i));
+  }
+  return little_endian;
+}
+
+template <class Part>
+void encode_part(std::string& out, const Part& part) {
+  if constexpr (format::kIsList<Part>) {
+    for (Index i = 0; i < part.size(); ++i) format::encode_record(out, i, part[i]);
+  } else {
+    format::encode_record(out, 0, part);
+  }
+}
+
+template <class Part>
+void decode_into(format::Decoder& decoder, Part& part) {
+  Index index = 0;
+  decoder.decode(index);
+  if constexpr (format::kIsList<Part>) {
+    if (index > part.size()) throw std::runtime_error("a record is out of sequence");
+    decoder.decode(index == part.size() ? part.emplace_back() : part[index]);
+  } else {
+    decoder.decode(part);
+  }
+}
+
+Trace decode_records(std::string_view records) {
+  Trace trace;
+  format::Decoder decoder(records);
+  while (!decoder.at_end()) {
+    const int tag = decoder.byte();
+    if (tag == 0) break;
+    const auto decode_tagged = [&](auto&... part) {
+      int position = 0;
+      return ((++position == tag && (decode_into(decoder, part), true)) || ...);
+    };
+    if (!std::apply(decode_tagged, format::fields(trace))) {
+      throw std::runtime_error("a record has an unknown tag");
+    }
+  }
+  validate(trace);
+  return trace;
+}
+
+Trace read_trace(const std::string& path, bool has_checksum) {
+  const std::string bytes = read_file(path);
+  if (bytes.size() < kHeaderBytes || !bytes.starts_with(format::kMagic)) {
+    throw std::runtime_error(path + " is not a trace");
+  }
+  const int version = static_cast<unsigned char>(bytes[format::kMagic.size()]);
+  if (version > format::kVersion) {
+    throw std::runtime_error(path + " is a trace of format " + std::to_string(version) +
+                             ", newer than this overlap reads: update overlap");
+  }
+  try {
+    std::string_view body = bytes;
+    if (has_checksum) {
+      body.remove_suffix(kChecksumBytes);
+      if (body.size() < kHeaderBytes || !bytes.ends_with(checksum(body))) {
+        throw std::runtime_error("it was cut short or changed");
+      }
+    }
+    return decode_records(body.substr(kHeaderBytes));
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error("the trace " + path + " is damaged: " + error.what());
+  }
+}
+
+}  // namespace
+
+void save_trace(const Trace& trace, const std::string& path) {
+  std::string bytes = std::string(format::kMagic) + format::kVersion;
+  std::apply([&](const auto&... part) { (encode_part(bytes, part), ...); }, format::fields(trace));
+  bytes += checksum(bytes);
+  write_file(path, bytes);
+}
+
+Trace load_trace(const std::string& path) { return read_trace(path, true); }
+
+Trace read_journal(const std::string& path) { return read_trace(path, false); }
+
+bool is_trace_file(const std::string& path) {
+  std::string start(format::kMagic.size(), '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), start.size());
+  return start == format::kMagic;
+}
+
+}  // namespace overlap

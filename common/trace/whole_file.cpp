@@ -1,0 +1,52 @@
+#include "trace/whole_file.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+#include <system_error>
+
+namespace overlap {
+namespace {
+
+struct CloseFile {
+  void operator()(std::FILE* file) const { std::fclose(file); }
+};
+using OpenFile = std::unique_ptr<std::FILE, CloseFile>;
+
+bool write_in_place(const std::string& path, std::string_view bytes) {
+  const OpenFile file(std::fopen(path.c_str(), "wbe"));
+  return file && std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size() &&
+         std::fflush(file.get()) == 0;
+}
+
+}  // namespace
+
+std::string read_file(const std::string& path) {
+  const OpenFile file(std::fopen(path.c_str(), "rbe"));
+  struct stat status = {};
+  if (file && fstat(fileno(file.get()), &status) == 0) {
+    std::string bytes(S_ISDIR(status.st_mode) ? 1 : status.st_size, '\0');
+    bytes.resize(std::fread(bytes.data(), 1, bytes.size(), file.get()));
+    if (std::ferror(file.get()) == 0) return bytes;
+  }
+  throw std::system_error(errno, std::generic_category(), "cannot read " + path);
+}
+
+void write_file(const std::string& path, std::string_view bytes) {
+  // A rename would replace a link or a device such as /dev/stdout, not write to it.
+  struct stat status = {};
+  if (lstat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) {
+    if (write_in_place(path, bytes)) return;
+    throw std::system_error(errno, std::generic_category(), "cannot write " + path);
+  }
+  const std::string draft = path + ".draft" + std::to_string(gettid());
+  if (write_in_place(draft, bytes) && std::rename(draft.c_str(), path.c_str()) == 0) return;
+  const int error = errno;
+  std::remove(draft.c_str());
+  throw std::system_error(error, std::generic_category(), "cannot write " + path);
+}
+
+}  // namespace overlap
