@@ -1,0 +1,117 @@
+#include "trace/occupancy.hpp"
+
+#include <cuda_occupancy.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace overlap {
+namespace {
+
+constexpr int kLanesPerWarp = 32;
+constexpr int kMostThreadsPerBlock = 1024;
+constexpr int kSharedBytesWithoutOptIn = 48 * 1024;
+
+cudaOccDeviceProp occupancy_properties(const Device& device) {
+  cudaOccDeviceProp properties;
+  properties.computeMajor = device.compute_major;
+  properties.computeMinor = device.compute_minor;
+  properties.maxThreadsPerBlock = kMostThreadsPerBlock;
+  properties.maxThreadsPerMultiprocessor = device.threads_per_sm;
+  properties.regsPerBlock = device.registers_per_sm;
+  properties.regsPerMultiprocessor = device.registers_per_sm;
+  properties.warpSize = kLanesPerWarp;
+  properties.sharedMemPerBlock = kSharedBytesWithoutOptIn;
+  properties.sharedMemPerMultiprocessor = device.shared_bytes_per_sm;
+  properties.numSms = device.sm_count;
+  properties.sharedMemPerBlockOptin = device.shared_bytes_per_block;
+  properties.reservedSharedMemPerBlock = device.reserved_shared_bytes_per_block;
+  return properties;
+}
+
+cudaOccResult toolkit_occupancy(const Device& device, const BlockShape& shape, int preference) {
+  const auto properties = occupancy_properties(device);
+  cudaOccFuncAttributes attributes;
+  attributes.maxThreadsPerBlock = kMostThreadsPerBlock;
+  attributes.numRegs = shape.registers_per_thread;
+  attributes.shmemLimitConfig = FUNC_SHMEM_LIMIT_OPTIN;
+  attributes.maxDynamicSharedSizeBytes = shape.shared_bytes;
+  attributes.numBlockBarriers = 1;
+  cudaOccDeviceState state;
+  state.carveoutConfig = preference;
+  cudaOccResult result{};
+  if (cudaOccMaxActiveBlocksPerMultiprocessor(&result, &properties, &attributes, &state,
+                                              shape.threads,
+                                              shape.shared_bytes) != CUDA_OCC_SUCCESS) {
+    throw std::runtime_error(fmt::format(
+        "cannot work out the occupancy of {} threads a block on compute capability {}.{}; a newer "
+        "GPU needs a newer CUDA Toolkit",
+        shape.threads, device.compute_major, device.compute_minor));
+  }
+  return result;
+}
+
+/// The smallest split that the hardware offers with at least this much shared memory.
+int split_holding(const Device& device, int bytes) {
+  const auto properties = occupancy_properties(device);
+  std::size_t split = std::min(bytes, device.shared_bytes_per_sm);
+  cudaOccAlignUpShmemSizeVoltaPlus(&split, &properties);
+  return static_cast<int>(split);
+}
+
+int default_split(const Device& device, const BlockShape& shape) {
+  const auto full = toolkit_occupancy(device, shape, SHAREDMEM_CARVEOUT_DEFAULT);
+  const int block_bytes = static_cast<int>(full.allocatedSharedMemPerBlock);
+  return split_holding(device, full.activeBlocksPerMultiprocessor * block_bytes);
+}
+
+Carveout carveout_of(const Device& device, const BlockShape& shape, int block_bytes) {
+  const int by_default = default_split(device, shape);
+  if (shape.carveout_preference < 0) {
+    return {.set = by_default, .least = by_default, .most = device.shared_bytes_per_sm};
+  }
+  const int preferred = device.shared_bytes_per_sm * shape.carveout_preference / 100;
+  const int set = split_holding(device, std::max(preferred, block_bytes));
+  return {.set = set, .least = std::min(by_default, set), .most = set};
+}
+
+Resource limiting_resource(unsigned factors) {
+  if (factors & OCC_LIMIT_WARPS) return Resource::threads;
+  if (factors & OCC_LIMIT_SHARED_MEMORY) return Resource::shared_memory;
+  if (factors & OCC_LIMIT_REGISTERS) return Resource::registers;
+  return Resource::block_slots;
+}
+
+}  // namespace
+
+BlockShape block_shape(const Kernel& kernel, const Launch& launch) {
+  return {.threads = launch.threads_per_block,
+          .registers_per_thread = kernel.registers_per_thread,
+          .shared_bytes = kernel.static_shared_bytes + launch.dynamic_shared_bytes,
+          .carveout_preference = launch.carveout_preference};
+}
+
+std::string_view name_of(Resource resource) {
+  switch (resource) {
+    case Resource::threads: return "threads";
+    case Resource::registers: return "registers";
+    case Resource::shared_memory: return "shared memory";
+    case Resource::block_slots: return "block slots";
+  }
+  return {};
+}
+
+Occupancy occupancy_of(const Device& device, const BlockShape& shape) {
+  if (shape.shared_bytes > device.shared_bytes_per_block) return {.limit = Resource::shared_memory};
+  const auto result = toolkit_occupancy(device, shape, shape.carveout_preference);
+  const BlockUse use{.threads = __occRoundUp(shape.threads, kLanesPerWarp),
+                     .registers = result.allocatedRegistersPerBlock,
+                     .shared_bytes = static_cast<int>(result.allocatedSharedMemPerBlock)};
+  return {.blocks_per_sm = result.activeBlocksPerMultiprocessor,
+          .limit = limiting_resource(result.limitingFactors),
+          .use = use,
+          .carveout = carveout_of(device, shape, use.shared_bytes)};
+}
+
+}  // namespace overlap

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "trace/trace.hpp"
+
+namespace overlap::vgpu {
+
+/// What a block did in one stretch, against each of the four limits on its speed.
+struct StretchWork {
+  double issue_slots = 0;      ///< Warp instructions of all its warps, weighted by their cost.
+  double chain_cycles = 0;     ///< The longest chain of dependent instructions.
+  double bytes = 0;            ///< Moved to or from device memory.
+  double dependent_loads = 0;  ///< The longest chain of loads that wait for each other.
+  double link_bytes = 0;       ///< Moved to or from mapped host memory.
+};
+
+enum class StretchEnd : std::uint8_t {
+  done,
+  catch_up,     ///< Go on as soon as the work so far has taken its time.
+  sleep,        ///< Go on at Stretch::until.
+  wait_memory,  ///< Go on when RunningBlock::may_wake(), or at Stretch::until unless it is kNever.
+};
+
+struct Stretch {
+  StretchWork work;
+  StretchEnd end = StretchEnd::done;
+  Nanoseconds until = kNever;
+};
+
+/// A block on an SM. It is destroyed when it is done, possibly before its work has taken its time.
+class RunningBlock {
+ public:
+  virtual ~RunningBlock() = default;
+  virtual Stretch run(Nanoseconds now) = 0;
+  /// Whether memory that it waits on has changed. Asked often, so it has to be cheap.
+  virtual bool may_wake() const = 0;
+};
+
+/// The code of one launch. It is destroyed when the launch ends.
+class Grid {
+ public:
+  virtual ~Grid() = default;
+  /// Called with each linear block index in turn, as that block is placed.
+  virtual std::unique_ptr<RunningBlock> start_block(std::uint64_t index, int sm) = 0;
+};
+
+}  // namespace overlap::vgpu

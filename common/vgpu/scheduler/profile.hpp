@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "trace/device.hpp"
+#include "trace/trace.hpp"
+
+namespace overlap::vgpu {
+
+/// How fast one SM computes.
+struct SmRates {
+  double cycles_per_ns = 0;  ///< What clock64() counts.
+  double issue_slots = 0;    ///< Single-precision warp instructions a cycle.
+};
+
+/// Device memory. A rate in bytes a nanosecond is also one in GB/s.
+struct MemoryRates {
+  double bytes_per_ns = 0;
+  double sm_bytes_per_ns = 0;  ///< The most that one SM can draw.
+  double set_bytes_per_ns = 0;
+  Nanoseconds load_latency = 0;
+  std::uint64_t l2_bytes = 0;
+  int bus_bits = 0;
+  int clock_khz = 0;
+};
+
+/// The link between host and device, in bytes a nanosecond.
+struct LinkRates {
+  double upload = 0;
+  double download = 0;
+  double both_ways = 0;  ///< In total, while both directions are busy.
+  double pageable_upload = 0;
+  double pageable_download = 0;
+  std::uint64_t staging_bytes = 0;  ///< A pageable upload up to this size does not hold the host.
+};
+
+/// The device's fixed costs.
+struct Latencies {
+  Nanoseconds submit = 0;      ///< From the end of the host's call until the device sees the work.
+  Nanoseconds kernel = 0;      ///< From a kernel's turn until its first block may start.
+  Nanoseconds graph_node = 0;  ///< The same for a node of a graph.
+  Nanoseconds block = 0;       ///< The least that a block lasts.
+  Nanoseconds upload = 0;
+  Nanoseconds download = 0;
+  Nanoseconds device_copy = 0;  ///< Also of a set.
+  Nanoseconds timed_event = 0;
+  Nanoseconds host_function = 0;
+  Nanoseconds time_slice = 0;
+  Nanoseconds context_switch = 0;
+};
+
+/// How long calls hold the host thread, waiting aside.
+struct HostCosts {
+  Nanoseconds call = 0;  ///< Any call without an entry of its own.
+  Nanoseconds launch = 0;
+  Nanoseconds copy = 0;  ///< Also of a set.
+  Nanoseconds record_event = 0;
+  Nanoseconds wait_event = 0;
+  Nanoseconds query = 0;
+  Nanoseconds synchronize = 0;  ///< After the work that it waited for has ended.
+  Nanoseconds graph_launch = 0;
+  Nanoseconds graph_node = 0;  ///< Added to graph_launch for each node.
+  Nanoseconds instantiate_node = 0;
+  Nanoseconds create_stream = 0;
+  Nanoseconds create_context = 0;
+  Nanoseconds load_kernel = 0;
+  Nanoseconds allocate = 0;
+  Nanoseconds allocate_per_mib = 0;
+  Nanoseconds pin = 0;  ///< cudaMallocHost and cudaHostRegister.
+  Nanoseconds pin_per_mib = 0;
+  Nanoseconds free = 0;
+};
+
+/// A modelled GPU: the contents of one file in common/vgpu/profiles.
+struct Profile {
+  Device device;
+  int resident_grids = 0;
+  int most_hardware_queues = 0;
+  int greatest_priority = 0;  ///< Priorities run from 0 down to this.
+  int partition_least = 0;    ///< The fewest SMs in a green context.
+  int partition_step = 0;
+  SmRates sm;
+  MemoryRates memory;
+  LinkRates link;
+  Latencies latency;
+  HostCosts host;
+};
+
+/// Reads a profile, and applies CUDA_DEVICE_MAX_CONNECTIONS to it. Throws std::runtime_error,
+/// naming the file and the key, if one is missing or out of range.
+Profile load_profile(const std::string& path);
+
+}  // namespace overlap::vgpu

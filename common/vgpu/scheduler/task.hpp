@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "trace/occupancy.hpp"
+#include "trace/trace.hpp"
+#include "vgpu/scheduler/grid.hpp"
+
+namespace overlap::vgpu {
+
+/// Tasks are numbered from 0 as they are submitted.
+using TaskId = std::uint32_t;
+
+/// A context, or the SMs of a green context within one.
+using PartitionId = std::uint32_t;
+
+enum class TaskKind : std::uint8_t {
+  kernel,
+  upload,
+  download,
+  device_copy,
+  set,
+  host_function,  ///< Lasts until Scheduler::finish_host_function.
+  timed_event,    ///< The record of an event that takes a timestamp.
+  marker,  ///< Takes no time: any other record, a wait, a pool allocation, a graph's first or last.
+};
+
+/// What is known of a task when it starts, and when it ends.
+struct TaskReport {
+  TaskId id = 0;
+  Nanoseconds start = kNever;
+  Nanoseconds end = kNever;
+  Index queue = kNone;
+  int carveout_bytes = 0;
+  /// Of a kernel, at its end: a few for each SM at most. `operation` is left for the caller.
+  std::vector<Residency> residencies;
+};
+
+/// One piece of work for the device.
+struct Task {
+  TaskKind kind = TaskKind::marker;
+  Index stream = 0;  ///< Small numbers. It chooses the hardware queue, and orders nothing.
+  PartitionId partition = 0;
+  int priority = 0;
+  Nanoseconds issued = 0;     ///< The host's clock once the call has been charged for.
+  std::vector<TaskId> after;  ///< Earlier tasks to follow, the stream's last one included.
+  bool in_graph = false;      ///< Starts sooner, and takes no hardware queue.
+
+  std::uint64_t bytes = 0;  ///< Of a copy or set.
+  bool pageable = false;    ///< An upload or download that goes at the pageable rate.
+
+  BlockShape shape;  ///< It must fit an idle SM.
+  std::uint64_t blocks = 0;
+  std::unique_ptr<Grid> grid;
+
+  /// Both are optional, run inside Scheduler::advance_to, and may only read the scheduler.
+  /// A kernel's on_start comes before its first block.
+  std::function<void(const TaskReport&)> on_start;
+  std::function<void(const TaskReport&)> on_finish;
+};
+
+}  // namespace overlap::vgpu
