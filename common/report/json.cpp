@@ -1,0 +1,55 @@
+#include "report/json.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace overlap {
+
+void to_json(Json& json, const Device& device) {
+  json["name"] = device.name;
+  json["virtual"] = device.is_virtual;
+}
+
+void to_json(Json& json, const Location& location) {
+  json["file"] = location.file;
+  json["line"] = location.line;
+  if (!location.function.empty()) json["function"] = location.function;
+}
+
+void to_json(Json& json, const Finding& finding) {
+  json["cause"] = name_of(finding.cause);
+  json["severity"] = name_of(finding.severity);
+  json["message"] = finding.message;
+  json["fix"] = finding.fix;
+  if (finding.lost_ms) json["lost_ms"] = *finding.lost_ms;
+  json["repeats"] = finding.repeats;
+  json["locations"] = finding.locations;
+}
+
+void to_json(Json& json, const Headroom& headroom) {
+  json["answer"] = headroom.answer;
+  json["gpu_is_full"] = headroom.gpu_is_full;
+  json["span_ms"] = headroom.span_ms;
+  json["least_ms"] = headroom.least_ms;
+  json["sm_idle"] = headroom.sm_idle;
+  json["sm_unused"] = headroom.sm_unused;
+  json["copy_idle"] = headroom.copy_idle;
+  Json& kernels = json["kernels"] = Json::array();
+  for (const KernelUse& use : headroom.kernels) {
+    Json& kernel = kernels.emplace_back();
+    kernel["name"] = use.name;
+    kernel["launches"] = use.launches;
+    kernel["blocks"] = use.blocks;
+    kernel["threads_per_block"] = use.threads_per_block;
+    kernel["total_ms"] = use.total_ms;
+    kernel["blocks_per_sm"] = use.blocks_per_sm;
+    kernel["occupancy"] = use.occupancy;
+    kernel["limit"] = use.limit;
+    kernel["waves"] = use.waves;
+  }
+}
+
+std::string json_text(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace overlap

@@ -1,0 +1,140 @@
+#include "report/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace overlap {
+namespace {
+
+struct CodePoint {
+  char32_t value = 0;
+  std::size_t bytes = 0;  ///< 0 for invalid UTF-8.
+};
+
+bool is_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) == 0x80; }
+
+CodePoint first_code_point(std::string_view text) {
+  constexpr std::array<char32_t, 5> kLeastOfLength = {0, 0, 0x80, 0x800, 0x10000};
+  const auto lead = static_cast<unsigned char>(text.front());
+  if (lead < 0x80) return {lead, 1};
+  const std::size_t bytes = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
+  if (lead < 0xC0 || lead >= 0xF8 || text.size() < bytes) return {};
+  char32_t value = lead & (0x7F >> bytes);
+  for (const char byte : text.substr(1, bytes - 1)) {
+    if (!is_continuation(byte)) return {};
+    value = value << 6 | (byte & 0x3F);
+  }
+  const bool surrogate = value >= 0xD800 && value <= 0xDFFF;
+  if (value < kLeastOfLength.at(bytes) || value > 0x10FFFF || surrogate) return {};
+  return {value, bytes};
+}
+
+/// Controls, separators and marks that reorder text, and the two characters that XML forbids.
+bool acts_on_display(char32_t value) {
+  return value < 0x20 || (value >= 0x7F && value <= 0x9F) || (value >= 0x2028 && value <= 0x202E) ||
+         (value >= 0x2066 && value <= 0x2069) || value == 0xFFFE || value == 0xFFFF;
+}
+
+std::string neutralise(std::string_view text, bool keep_newlines) {
+  std::string result;
+  result.reserve(text.size());
+  while (!text.empty()) {
+    if (keep_newlines && text.starts_with("\r\n")) text.remove_prefix(1);
+    const CodePoint point = first_code_point(text);
+    if (point.value == '\t') {
+      result += "    ";
+    } else if (!acts_on_display(point.value) || (keep_newlines && point.value == '\n')) {
+      result += text.substr(0, point.bytes);
+    } else if (point.bytes <= 1) {
+      result += fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front()));
+    } else {
+      result += fmt::format("\\u{:04x}", static_cast<unsigned>(point.value));
+    }
+    text.remove_prefix(std::max<std::size_t>(point.bytes, 1));
+  }
+  return result;
+}
+
+std::string_view first_columns(std::string_view text, std::size_t columns) {
+  std::size_t end = 0;
+  for (; end < text.size(); ++end) {
+    if (!is_continuation(text[end]) && columns-- == 0) break;
+  }
+  return text.substr(0, end);
+}
+
+/// The longest start of `text` that fits and ends at a break. A word that is too long stays whole.
+std::string_view first_wrapped_line(std::string_view text, std::size_t columns) {
+  const std::string_view reach = first_columns(text, columns + 1);
+  if (const auto newline = reach.find('\n'); newline != std::string_view::npos) {
+    return text.substr(0, newline);
+  }
+  if (columns_of(reach) <= columns) return text;
+  const auto space = reach.rfind(' ');
+  return text.substr(0, space != std::string_view::npos ? space : text.find_first_of(" \n"));
+}
+
+}  // namespace
+
+std::string printable(std::string_view text) { return neutralise(text, true); }
+
+std::string printable_line(std::string_view text) { return neutralise(text, false); }
+
+std::string escape_html(std::string_view text) {
+  std::string result;
+  for (const char character : printable(text)) {
+    switch (character) {
+      case '&': result += "&amp;"; break;
+      case '<': result += "&lt;"; break;
+      case '>': result += "&gt;"; break;
+      case '"': result += "&quot;"; break;
+      case '\'': result += "&#39;"; break;
+      default: result += character;
+    }
+  }
+  return result;
+}
+
+std::size_t columns_of(std::string_view text) {
+  return text.size() - std::count_if(text.begin(), text.end(), is_continuation);
+}
+
+std::string shorten(std::string_view text, std::size_t columns) {
+  if (columns_of(text) <= columns) return std::string(text);
+  const std::size_t dots = std::min<std::size_t>(columns, 2);
+  return std::string(first_columns(text, columns - dots)).append(dots, '.');
+}
+
+std::string wrap(std::string_view text, int width, std::string_view prefix) {
+  const std::string indent(columns_of(prefix), ' ');
+  const auto columns = std::max(width - static_cast<int>(indent.size()), 1);
+  std::string result;
+  while (!text.empty()) {
+    const std::string_view line = first_wrapped_line(text, columns);
+    if (!line.empty()) result.append(prefix).append(line);
+    result += '\n';
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    if (!line.empty()) prefix = indent;
+  }
+  return result;
+}
+
+std::string format_duration(Nanoseconds duration) {
+  constexpr std::array kUnits = {"ns", "us", "ms", "s"};
+  auto value = static_cast<double>(duration);
+  std::size_t unit = 0;
+  for (; std::abs(value) >= 999.5 && unit + 1 < kUnits.size(); ++unit) value /= 1000;
+  const int decimals = unit == 0 || std::abs(value) >= 99.95 ? 0 : std::abs(value) >= 9.995 ? 1 : 2;
+  return fmt::format("{:.{}f} {}", value, decimals, kUnits.at(unit));
+}
+
+std::string device_caption(const Device& device) {
+  if (device.is_virtual) return fmt::format("{} (virtual GPU, modelled times)", device.name);
+  if (device.name.empty()) return "a real GPU that the program never used";
+  return fmt::format("{} (real GPU, measured times)", device.name);
+}
+
+}  // namespace overlap

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "trace/trace.hpp"
+
+namespace overlap {
+
+/// Makes a user's text safe for a terminal. Control characters but the newline, marks that reorder
+/// text and invalid UTF-8 become visible escapes such as `\x1b`; a tab becomes spaces.
+std::string printable(std::string_view text);
+
+/// As printable(), and escapes newlines too, for a name.
+std::string printable_line(std::string_view text);
+
+/// Makes a user's text safe as the content or a quoted attribute of an HTML or XML element.
+std::string escape_html(std::string_view text);
+
+/// The columns that valid UTF-8 takes, at one for each code point.
+std::size_t columns_of(std::string_view text);
+
+/// Cuts valid UTF-8 to at most `columns`, ending in ".." if it was cut.
+std::string shorten(std::string_view text, std::size_t columns);
+
+/// Breaks text at spaces into lines of at most `width` columns, each ending in a newline. The first
+/// starts with `prefix`, and the others with as many spaces.
+std::string wrap(std::string_view text, int width, std::string_view prefix = {});
+
+/// Three significant digits and a unit, such as "1.24 ms".
+std::string format_duration(Nanoseconds duration);
+
+/// Such as "NVIDIA H100 (real GPU, measured times)". Not yet made printable.
+std::string device_caption(const Device& device);
+
+}  // namespace overlap
