@@ -4,17 +4,9 @@
 #include <memory>
 
 #include "trace/trace.hpp"
+#include "vgpu/ptx/work.hpp"
 
 namespace overlap::vgpu {
-
-/// What a block did in one stretch, against each of the four limits on its speed.
-struct StretchWork {
-  double issue_slots = 0;      ///< Warp instructions of all its warps, weighted by their cost.
-  double chain_cycles = 0;     ///< The longest chain of dependent instructions.
-  double bytes = 0;            ///< Moved to or from device memory.
-  double dependent_loads = 0;  ///< The longest chain of loads that wait for each other.
-  double link_bytes = 0;       ///< Moved to or from mapped host memory.
-};
 
 enum class StretchEnd : std::uint8_t {
   done,
@@ -24,7 +16,7 @@ enum class StretchEnd : std::uint8_t {
 };
 
 struct Stretch {
-  StretchWork work;
+  ptx::Work work;
   StretchEnd end = StretchEnd::done;
   Nanoseconds until = kNever;
 };
