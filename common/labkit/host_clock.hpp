@@ -1,0 +1,16 @@
+/// @file
+/// The host's clock, without the build time of `<chrono>`.
+#pragma once
+
+#include <ctime>
+
+namespace labkit {
+
+/// Milliseconds on a clock that never goes back. Only differences mean anything.
+inline double host_ms() {
+  timespec time{};
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return static_cast<double>(time.tv_sec) * 1e3 + static_cast<double>(time.tv_nsec) * 1e-6;
+}
+
+}  // namespace labkit
