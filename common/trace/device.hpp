@@ -22,6 +22,8 @@ struct Device {
   int hardware_queues = 0;  ///< In this run, so after CUDA_DEVICE_MAX_CONNECTIONS.
   bool concurrent_managed_access = false;
   std::uint64_t memory_bytes = 0;
+  std::uint64_t link_bytes_per_us = 0;     ///< Of a pinned copy to or from the host; 0 if unknown.
+  std::uint64_t two_way_bytes_per_us = 0;  ///< In total, with both directions busy; 0 if unknown.
 };
 
 }  // namespace overlap

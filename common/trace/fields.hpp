@@ -17,7 +17,8 @@ auto fields(Is<Device> auto& r) {
   return std::tie(r.name, r.is_virtual, r.compute_major, r.compute_minor, r.sm_count,
                   r.threads_per_sm, r.blocks_per_sm, r.registers_per_sm, r.shared_bytes_per_sm,
                   r.shared_bytes_per_block, r.reserved_shared_bytes_per_block, r.copy_engines,
-                  r.hardware_queues, r.concurrent_managed_access, r.memory_bytes);
+                  r.hardware_queues, r.concurrent_managed_access, r.memory_bytes,
+                  r.link_bytes_per_us, r.two_way_bytes_per_us);
 }
 auto fields(Is<Coverage> auto& r) { return std::tie(r.dropped_records); }
 auto fields(Is<Outcome> auto& r) {
@@ -31,12 +32,13 @@ auto fields(Is<Kernel> auto& r) {
   return std::tie(r.name, r.registers_per_thread, r.static_shared_bytes);
 }
 auto fields(Is<Call> auto& r) {
-  return std::tie(r.kind, r.name, r.site, r.thread, r.start, r.end, r.stream, r.event);
+  return std::tie(r.kind, r.name, r.site, r.thread, r.start, r.end, r.stream, r.event,
+                  r.after_clock_read);
 }
 auto fields(Is<ByteRange> auto& r) { return std::tie(r.address, r.bytes); }
 auto fields(Is<Launch> auto& r) {
   return std::tie(r.kernel, r.blocks, r.threads_per_block, r.dynamic_shared_bytes,
-                  r.carveout_preference, r.carveout_bytes);
+                  r.carveout_preference, r.carveout_bytes, r.issue_demand, r.memory_demand);
 }
 auto fields(Is<Transfer> auto& r) { return std::tie(r.bytes, r.from, r.to); }
 auto fields(Is<Operation> auto& r) {

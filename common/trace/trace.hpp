@@ -77,6 +77,8 @@ struct Call {
   Nanoseconds end = kNever;
   Index stream = kNone;  ///< For sync_device, the legacy stream of the context concerned.
   Index event = kNone;   ///< Numbered from 0; a destroyed event's number is not used again.
+  /// The thread has read a host clock since its previous call. Virtual GPU only.
+  bool after_clock_read = false;
 };
 
 enum class OperationKind : std::uint8_t { kernel, copy, set, host_function, allocate, free };
@@ -94,6 +96,10 @@ struct Launch {
   int dynamic_shared_bytes = 0;
   int carveout_preference = -1;  ///< Percent, or -1 for none.
   int carveout_bytes = 0;        ///< The shared memory that it sets an idle SM to.
+  /// Virtual GPU: the SM-nanoseconds that its instructions keep the issue slots busy.
+  Nanoseconds issue_demand = 0;
+  /// Virtual GPU: the time that its traffic takes at the full bandwidth of device memory.
+  Nanoseconds memory_demand = 0;
 };
 
 struct Transfer {
@@ -109,11 +115,12 @@ struct Operation {
   Index stream = kNone;
   Nanoseconds start = kNever;
   Nanoseconds end = kNever;
-  Index queue = kNone;  ///< The hardware queue (CUPTI's channel), where known.
-  Launch launch;        ///< For a kernel.
-  Transfer transfer;    ///< For a copy or a set.
+  Index queue = kNone;    ///< The hardware queue (CUPTI's channel), where known.
+  Launch launch;          ///< For a kernel.
+  Transfer transfer;      ///< For a copy or a set.
   bool in_graph = false;  ///< Ordered by its graph's edges; the launch as a whole is in `stream`.
-  /// Real GPU: copy ranges and pointer arguments, from which dependencies are inferred.
+  /// A copy's source and destination, a set's target, or a kernel's pointer arguments. On a real
+  /// GPU, dependencies are inferred from them.
   std::vector<ByteRange> ranges;
   /// Virtual GPU: the latest earlier operations that touched the same bytes, one side writing.
   std::vector<Index> conflicts;
