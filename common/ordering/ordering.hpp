@@ -1,0 +1,156 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <set>
+#include <span>
+#include <vector>
+
+#include "ordering/clocks.hpp"
+#include "trace/trace.hpp"
+
+namespace overlap {
+
+/// Anything put in a stream: an operation, an event record or a wait. Nodes are numbered from 0 in
+/// the order of issue, so a node's predecessors have lower numbers.
+using Node = Index;
+
+enum class EdgeKind : std::uint8_t { stream_order, legacy_barrier, event_wait, graph };
+
+struct Edge {
+  Node from = kNone;
+  EdgeKind kind = EdgeKind::stream_order;
+};
+
+/// A node, or a thread at some instant, with all that is guaranteed to come before it.
+struct Moment {
+  Point point;
+  Point issuer;  ///< Kept out of `past`, so that a run of nodes can share one clock.
+  Clock past;
+
+  bool operator==(const Moment&) const = default;
+};
+
+/// What CUDA guarantees to happen before what. Stalls, which promise nothing, have no place here.
+///
+/// Tell it of calls in the order in which they were entered. Contexts, streams, events and threads
+/// are numbered as in a Trace; events and threads need no introduction.
+class Ordering {
+ public:
+  Index add_context(const Context& context);
+  /// A legacy stream is a barrier to the blocking streams of the same context.
+  Index add_stream(const Stream& stream);
+
+  /// @name Issuing
+  /// @{
+  Node enqueue(Index thread, Index stream);
+  Node record_event(Index thread, Index stream, Index event);
+  /// Binds to latest_record(event). With none, the node waits for no event.
+  Node wait_event(Index thread, Index stream, Index event);
+  /// kNone if the event was never recorded.
+  Node latest_record(Index event) const;
+
+  /// A graph launch is an opening node in the stream, the graph's own nodes, and a closing node.
+  /// Issue nothing else in between.
+  Node begin_graph(Index thread, Index stream);
+  /// With no dependencies it follows the opening node. They may include a latest_record().
+  Node add_graph_node(std::span<const Node> dependencies);
+  Node end_graph();
+  /// Makes a node the event's latest record, as a graph's event node does.
+  void bind_event(Index event, Node node);
+  /// @}
+
+  /// @name Waiting on the host
+  /// Take the nodes when a call is entered, and observe them when it returns with success.
+  /// A blocking copy that is complete on return observes its own node.
+  /// @{
+  std::vector<Node> awaited_by_stream_sync(Index stream) const;
+  std::vector<Node> awaited_by_event_sync(Index event) const;
+  /// Covers the context's green contexts. Leaves out what the thread knows to have finished.
+  std::vector<Node> awaited_by_device_sync(Index thread, Index context);
+  void observe(Index thread, Node node);
+  void observe(Index thread, std::span<const Node> nodes);
+  /// @}
+
+  /// @name Between threads
+  /// Creating, joining, unlocking and locking are each a release by one and an acquire by another.
+  /// @{
+  /// Adds the thread's past to `channel`, which starts as a default Moment.
+  void release(Index thread, Moment& channel);
+  void acquire(Index thread, const Moment& channel);
+  /// Puts the thread after all that precedes the node, as when it runs that host function.
+  void acquire_start_of(Index thread, Node node);
+  /// The thread's present, which nothing issued or released so far comes after.
+  Moment present(Index thread);
+  /// @}
+
+  /// @name Questions
+  /// @{
+  Index size() const { return static_cast<Index>(nodes_.size()); }
+  Index stream_of(Node node) const { return nodes_[node].stream; }
+  /// Direct predecessors. The span lasts until the next node is added.
+  std::span<const Edge> predecessors(Node node) const;
+  const Moment& moment(Node node) const { return nodes_[node].moment; }
+  /// Whether `point` is `later` itself or comes before it.
+  bool reaches(Point point, const Moment& later) const;
+  /// Strict. Counts paths through the host, such as a synchronise between two launches.
+  bool happens_before(Node earlier, Node later) const;
+  bool known_finished(Node node, Index thread) const;
+  bool known_finished_by_any_thread(Node node) const;
+  /// @}
+
+ private:
+  struct NodeState {
+    Moment moment;
+    Index stream = kNone;
+    Index first_edge = 0;
+  };
+  struct StreamState {
+    StreamKind kind = StreamKind::blocking;
+    Index context = 0;
+    Index chain = 0;
+    Node last = kNone;
+    std::vector<Index> graph_chains;  ///< Used again by each launch in this stream.
+  };
+  struct ContextState {
+    std::vector<Index> green_contexts;
+    Node last_legacy = kNone;
+    std::set<Node> last_nodes;          ///< Of each stream.
+    std::vector<Node> finished_before;  ///< For each thread: it knows that lower nodes are done.
+  };
+  struct ThreadState {
+    Moment moment;
+    bool published = false;  ///< Something follows its point, so the next access needs a new one.
+  };
+  struct OpenGraph {
+    Index thread = 0;
+    Node opening = kNone;
+    std::size_t chains_used = 0;
+    std::vector<bool> has_successor;  ///< From the opening node on.
+  };
+
+  Index add_chain();
+  ThreadState& thread_state(Index thread);
+  ContextState& context_state(Index context);
+  std::vector<Node> blocking_work_since_barrier(const ContextState& context) const;
+  void add_stream_edges(Index stream);
+  /// Makes a node of the edges added since the last one.
+  Node add_node(Index thread, Index stream, Index chain);
+  Index graph_chain_after(std::span<const Node> dependencies);
+  void absorb(Moment& into, const Moment& earlier);
+
+  Clocks clocks_;
+  std::deque<NodeState> nodes_;
+  std::vector<Edge> edges_;
+  Index sealed_edges_ = 0;
+  std::vector<std::uint32_t> chain_lengths_;
+  std::vector<StreamState> streams_;
+  std::deque<ContextState> contexts_;
+  Index context_count_ = 0;
+  std::deque<ThreadState> threads_;
+  std::vector<Node> records_;
+  OpenGraph graph_;
+  Moment observed_;
+};
+
+}  // namespace overlap

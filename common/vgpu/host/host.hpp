@@ -1,0 +1,70 @@
+#pragma once
+
+#include <functional>
+
+#include "ordering/ordering.hpp"
+#include "trace/call_sites.hpp"
+#include "trace/trace.hpp"
+#include "vgpu/tracking/tracker.hpp"
+
+/// The program's own side of the virtual GPU: its threads, its clocks and its memory accesses.
+///
+/// One thread runs at a time, the one whose clock is earliest, so the library needs no locks and
+/// every run is the same. Another thread can run only inside the calls that say so.
+namespace overlap::vgpu::host {
+
+/// The device, as the host needs it. These are called inside a LibraryScope, on any thread.
+class Machine {
+ public:
+  virtual ~Machine() = default;
+
+  /// kNever if nothing will happen unless the host acts.
+  virtual Nanoseconds next_event_time() = 0;
+  /// Runs every event up to and including `time`, which never goes back.
+  virtual void advance_to(Nanoseconds time) = 0;
+  /// The host has written pinned or managed memory, so a kernel that polls should look again.
+  virtual void host_wrote() = 0;
+  /// Reports an out-of-bounds or deadlock Fault, with what the device can add, and exits.
+  [[noreturn]] virtual void stop(Fault fault) = 0;
+};
+
+/// Call once. All three must last until the process ends.
+void connect(Machine& machine, Tracker& tracker, CallSites& sites);
+
+/// The process's one Ordering. It is here because threads may start before CUDA does.
+Ordering& ordering();
+
+/// Held by every entry point of the library, and may nest. It hands the thread's accesses so far to
+/// the Tracker. Within it, clocks, locks and new threads are the system's own.
+class LibraryScope {
+ public:
+  LibraryScope();
+  LibraryScope(const LibraryScope&) = delete;
+  LibraryScope& operator=(const LibraryScope&) = delete;
+  ~LibraryScope();
+};
+
+// All that follows must be called inside a LibraryScope.
+
+/// Numbered from 0 in order of creation.
+Index this_thread();
+
+/// This thread's virtual time.
+Nanoseconds now();
+
+/// Moves this thread's clock on, and lets the device and other threads catch up with it.
+/// Start a CUDA call with spend(0), so that it finds the device at now().
+void spend(Nanoseconds duration);
+
+/// As spend(), for a query that found its work unfinished. A loop of them is skipped forward.
+void spend_polling(Nanoseconds duration);
+
+/// Lets the device and other threads run until `condition`, which any thread may evaluate, holds.
+/// now() is then the time at which it came true. If it never can, that is a deadlock.
+void block_until(const std::function<bool()>& condition);
+
+/// Starts a stream's host function on a thread of its own, at the device's time. It may be called
+/// from Machine::advance_to. `finished` runs after it, in a LibraryScope, with the device at now().
+void start_host_function(Node node, std::function<void()> function, std::function<void()> finished);
+
+}  // namespace overlap::vgpu::host

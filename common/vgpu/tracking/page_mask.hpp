@@ -1,0 +1,46 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+
+namespace overlap::vgpu {
+
+inline constexpr std::uint32_t kTrackedPageBytes = 4096;
+
+/// One bit for each byte of a page.
+using PageBits = std::array<std::uint64_t, kTrackedPageBytes / 64>;
+
+void set_bits(PageBits& bits, std::uint32_t begin, std::uint32_t end);
+
+/// Some of a page's bytes. It keeps a bitmap only while they are not one range.
+class PageMask {
+ public:
+  PageMask() = default;
+  PageMask(std::uint32_t begin, std::uint32_t end) : begin_(begin), end_(end) {}
+  explicit PageMask(const PageBits& bits);
+  static PageMask whole() { return {0, kTrackedPageBytes}; }
+
+  bool empty() const { return begin_ >= end_; }
+  bool is_whole() const { return !bits_ && end_ - begin_ == kTrackedPageBytes; }
+  std::uint32_t begin() const { return begin_; }
+  std::uint32_t end() const { return end_; }
+  std::uint32_t count() const;
+
+  bool overlaps(const PageMask& other) const {
+    return begin_ < other.end_ && other.begin_ < end_ &&
+           (!(bits_ || other.bits_) || bits_overlap(other));
+  }
+  void remove(const PageMask& other);
+  void add(const PageMask& other);
+
+ private:
+  PageBits as_bits() const;
+  bool bits_overlap(const PageMask& other) const;
+
+  std::uint32_t begin_ = 0;
+  std::uint32_t end_ = 0;
+  std::shared_ptr<const PageBits> bits_;
+};
+
+}  // namespace overlap::vgpu

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "ordering/ordering.hpp"
+#include "trace/trace.hpp"
+
+namespace overlap::vgpu {
+
+struct Region {
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+  MemoryKind kind = MemoryKind::pageable;
+  Node download = kNone;  ///< For pageable memory, the latest copy into it.
+
+  /// False for the ordinary memory between regions, which the device has nothing to do with.
+  bool is_tracked() const { return kind != MemoryKind::pageable || download != kNone; }
+};
+
+/// The parts of the address space where an access by the host matters.
+class Regions {
+ public:
+  /// Takes the place of whatever it overlaps.
+  void add(const Region& region);
+  void remove(std::uint64_t begin, std::uint64_t end);
+
+  /// The region that holds the address, or else the whole untracked gap around it.
+  Region at(std::uint64_t address) const;
+  std::vector<Region> overlapping(std::uint64_t begin, std::uint64_t end) const;
+
+ private:
+  std::map<std::uint64_t, Region> by_end_;
+};
+
+}  // namespace overlap::vgpu
