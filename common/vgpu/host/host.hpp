@@ -52,6 +52,9 @@ Index this_thread();
 /// This thread's virtual time.
 Nanoseconds now();
 
+/// Whether this thread has read a clock since the last time of asking.
+bool take_clock_read();
+
 /// Moves this thread's clock on, and lets the device and other threads catch up with it.
 /// Start a CUDA call with spend(0), so that it finds the device at now().
 void spend(Nanoseconds duration);
