@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <memory>
+#include <vector>
+
+#include "record/allocations.hpp"
+#include "record/shared_map.hpp"
+
+namespace overlap::record {
+
+/// Finds the memory that a launch, a copy or a graph is given. Thread-safe.
+class Arguments {
+ public:
+  Allocations allocations;
+
+  /// Takes a kernel's arguments in either of cuLaunchKernel's two forms.
+  void of_kernel(CUfunction function, void** parameters, void** extra, std::vector<ByteRange>& out);
+  /// A function's handle may be used again once its module has gone.
+  void forget_kernels() { parameter_sizes_.clear(); }
+
+  /// Notes what all of a graph's nodes are given. Returns the events that it records.
+  std::vector<CUevent> note_graph(CUgraphExec executable, CUgraph graph);
+  void of_graph(CUgraphExec executable, std::vector<ByteRange>& out) const;
+  void forget_graph(CUgraphExec executable) { graphs_.erase(executable); }
+
+ private:
+  void walk(CUgraph graph, std::vector<ByteRange>& ranges, std::vector<CUevent>& events);
+
+  SharedMap<CUfunction, std::shared_ptr<const std::vector<std::size_t>>> parameter_sizes_;
+  SharedMap<CUgraphExec, std::vector<ByteRange>> graphs_;
+};
+
+/// The bytes from the start of the first row to the end of the last.
+ByteRange pitched_range(std::uint64_t address, std::size_t pitch, std::size_t width,
+                        std::size_t rows);
+
+/// Appends both sides of a copy, but for a CUDA array, which has no address.
+void add_copy_ranges(const CUDA_MEMCPY3D& copy, std::vector<ByteRange>& out);
+void add_copy_ranges(const CUDA_MEMCPY2D& copy, std::vector<ByteRange>& out);
+
+}  // namespace overlap::record

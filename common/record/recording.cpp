@@ -1,0 +1,121 @@
+#include "record/recording.hpp"
+
+#include <algorithm>
+#include <ctime>
+
+#include "trace/function_name.hpp"
+
+namespace overlap::record {
+
+Nanoseconds now() {
+  timespec time{};
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec * Nanoseconds{1'000'000'000} + time.tv_nsec;
+}
+
+Recording::Recording(const std::string& path) : journal_(path), sites_(journal_) {}
+
+Index Recording::name(std::string_view text) {
+  const std::lock_guard lock(mutex_);
+  return sites_.name(text);
+}
+
+Index Recording::site_of_caller() {
+  const std::lock_guard lock(mutex_);
+  return sites_.capture();
+}
+
+Index Recording::kernel(const Kernel& kernel) {
+  const std::lock_guard lock(mutex_);
+  const auto [entry, is_new] =
+      kernels_.try_emplace({kernel.name, kernel.registers_per_thread, kernel.static_shared_bytes});
+  if (is_new) {
+    Kernel named = kernel;
+    named.name = kernel_name(kernel.name);
+    entry->second = journal_.add(named);
+  }
+  return entry->second;
+}
+
+Index Recording::begin_call(Call& call, Correlation correlation) {
+  const std::lock_guard lock(mutex_);
+  latest_start_ = call.start = std::max(call.start, latest_start_);
+  const Index index = journal_.add(call);
+  issues_.insert(place_of(correlation), {correlation, index, call.stream});
+  return index;
+}
+
+void Recording::end_call(Index index, const Call& call, Correlation correlation,
+                         const std::vector<ByteRange>& ranges) {
+  const std::lock_guard lock(mutex_);
+  journal_.update(index, call);
+  *place_of(correlation) = {correlation, index,          call.stream,
+                            true,        ranges_.size(), ranges_.size() + ranges.size()};
+  ranges_.insert(ranges_.end(), ranges.begin(), ranges.end());
+}
+
+void Recording::report(Correlation correlation, const Operation& operation) {
+  const std::lock_guard lock(mutex_);
+  if (!join(correlation, operation, false))
+    waiting_operations_.emplace_back(correlation, operation);
+}
+
+void Recording::report(Correlation correlation, const Load& load) {
+  const std::lock_guard lock(mutex_);
+  if (!join(correlation, load, false)) waiting_loads_.emplace_back(correlation, load);
+}
+
+void Recording::report_dropped(std::uint64_t records) {
+  const std::lock_guard lock(mutex_);
+  count_dropped(records);
+}
+
+void Recording::settle(bool ending) {
+  const std::lock_guard lock(mutex_);
+  const auto joined = [&](const auto& report) { return join(report.first, report.second, ending); };
+  std::erase_if(waiting_operations_, joined);
+  std::erase_if(waiting_loads_, joined);
+}
+
+std::deque<Recording::Issue>::iterator Recording::place_of(Correlation correlation) {
+  // A program with one thread only ever asks for the last call, or for the place after it.
+  if (issues_.empty() || issues_.back().correlation < correlation) return issues_.end();
+  if (issues_.back().correlation == correlation) return issues_.end() - 1;
+  return std::partition_point(issues_.begin(), issues_.end(),
+                              [&](const Issue& issue) { return issue.correlation < correlation; });
+}
+
+Recording::Issue* Recording::issue_of(Correlation correlation) {
+  const auto place = place_of(correlation);
+  return place != issues_.end() && place->correlation == correlation ? &*place : nullptr;
+}
+
+bool Recording::join(Correlation correlation, Operation operation, bool ending) {
+  const Issue* issue = issue_of(correlation);
+  if (!ending && (issue == nullptr || !issue->returned)) return false;
+  if (issue == nullptr || issue->stream == kNone) {
+    count_dropped(1);
+    return true;
+  }
+  operation.call = issue->call;
+  operation.stream = issue->stream;
+  operation.ranges.assign(ranges_.begin() + issue->first_range, ranges_.begin() + issue->end_range);
+  journal_.add(operation);
+  return true;
+}
+
+bool Recording::join(Correlation correlation, Load load, bool ending) {
+  const Issue* issue = issue_of(correlation);
+  if (issue == nullptr && !ending) return false;
+  if (issue != nullptr) load.call = issue->call;
+  journal_.add(load);
+  return true;
+}
+
+void Recording::count_dropped(std::uint64_t records) {
+  if (records == 0) return;
+  coverage_.dropped_records += records;
+  journal_.set(coverage_);
+}
+
+}  // namespace overlap::record

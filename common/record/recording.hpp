@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <unordered_map>
+#include <vector>
+
+#include "trace/call_sites.hpp"
+#include "trace/journal.hpp"
+
+namespace overlap::record {
+
+/// CUPTI's number for a call, which the work that it issues carries too.
+using Correlation = std::uint32_t;
+
+/// The host's clock, to which CUPTI converts the device's times.
+Nanoseconds now();
+
+/// Joins the host's calls with the device's later reports of their work, in a Journal. Thread-safe.
+class Recording {
+ public:
+  explicit Recording(const std::string& path);
+
+  /// Appends a record that needs no joining, and returns its index.
+  template <class Record>
+  Index add(const Record& record) {
+    const std::lock_guard lock(mutex_);
+    return journal_.add(record);
+  }
+
+  template <class Record>
+  void update(Index index, const Record& record) {
+    const std::lock_guard lock(mutex_);
+    journal_.update(index, record);
+  }
+
+  Index name(std::string_view text);
+  Index site_of_caller();
+  /// Takes the kernel with its mangled name.
+  Index kernel(const Kernel& kernel);
+
+  /// Journals a call before it returns, which it may never do. Keeps calls in order of `start`, by
+  /// moving it up to that of a call that another thread journalled in the meantime.
+  Index begin_call(Call& call, Correlation correlation);
+  /// `ranges` goes to each of the call's operations.
+  void end_call(Index index, const Call& call, Correlation correlation,
+                const std::vector<ByteRange>& ranges);
+
+  /// Completes an operation from its call. One whose call has not returned waits for settle().
+  void report(Correlation correlation, const Operation& operation);
+  void report(Correlation correlation, const Load& load);
+  void report_dropped(std::uint64_t records);
+
+  /// Journals the waiting reports whose calls have returned; or all, as the program is ending.
+  void settle(bool ending);
+
+ private:
+  struct Issue {
+    Correlation correlation = 0;
+    Index call = kNone;
+    Index stream = kNone;
+    bool returned = false;
+    std::size_t first_range = 0;
+    std::size_t end_range = 0;
+  };
+
+  std::deque<Issue>::iterator place_of(Correlation correlation);
+  Issue* issue_of(Correlation correlation);
+  bool join(Correlation correlation, Operation operation, bool ending);
+  bool join(Correlation correlation, Load load, bool ending);
+  void count_dropped(std::uint64_t records);
+
+  std::mutex mutex_;
+  Journal journal_;
+  CallSites sites_;
+  std::map<std::tuple<std::string, int, int>, Index> kernels_;
+  Nanoseconds latest_start_ = 0;
+  Coverage coverage_;
+  // Deques, because growing a vector or a hash table would hold a launch for milliseconds.
+  std::deque<Issue> issues_;  ///< By correlation.
+  std::deque<ByteRange> ranges_;
+  std::vector<std::pair<Correlation, Operation>> waiting_operations_;
+  std::vector<std::pair<Correlation, Load>> waiting_loads_;
+};
+
+}  // namespace overlap::record
