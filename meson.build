@@ -25,6 +25,9 @@ threads_dep = dependency('threads')
 # Only Boost's headers are used.
 boost_dep = dependency('boost', include_type: 'system')
 
+data_dir = get_option('datadir') / 'overlap-labs'
+parts_dir = get_option('libdir') / 'overlap-labs'
+
 subdir('common')
 if fs.is_dir('tests')
   subdir('tests')

@@ -12,6 +12,8 @@ struct Command {
   std::string directory;
   std::string input;
   double time_limit_s = 600;
+  int cpu_limit_s =
+      0;  ///< Unlike the clock, this does not run faster on a busy machine. 0 for none.
   std::size_t output_limit_bytes = std::size_t{16} << 20;
 };
 

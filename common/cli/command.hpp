@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace overlap::cli {
+
+/// What a command returns. An exception that escapes it is printed, and counts as kCouldNotJudge.
+enum ExitStatus { kPassed = 0, kFailed = 1, kCouldNotJudge = 2 };
+
+/// Described apart from CLI11, which takes seconds to compile in each file that includes it.
+struct Option {
+  std::string name;  ///< "--seed", or "LAB" for a positional argument.
+  /// A list takes one value each time that the option is given, or all that remain if positional.
+  std::variant<bool*, double*, std::string*, std::vector<std::string>*> value;
+  std::string help;
+  std::string value_name;  ///< Shown after the name in --help.
+  bool required = false;
+};
+
+/// The options point into state that `run` owns, usually through a shared_ptr.
+struct Subcommand {
+  std::string name;
+  std::string summary;
+  std::string example;  ///< What follows the program's name.
+  std::vector<Option> options;
+  std::function<int()> run;
+  std::vector<std::string>* after_dashes = nullptr;  ///< Receives all that follows `--`.
+};
+
+/// --device, with the same help everywhere.
+Option device_option(std::string* value);
+
+Subcommand explain_command();
+
+}  // namespace overlap::cli

@@ -1,0 +1,35 @@
+prefix = get_option('prefix')
+config = configuration_data({
+  'version': meson.project_version(),
+  'source_root': meson.project_source_root(),
+  'build_root': meson.project_build_root(),
+  'installed_program': prefix / get_option('bindir') / 'overlap',
+  'installed_data': prefix / data_dir,
+  'installed_parts': prefix / parts_dir,
+  'installed_headers': prefix / get_option('includedir'),
+  'nvcc': nvcc.full_path(),
+  'cuda_version': run_command(nvcc, '--version', check: true).stdout().split(', V')[1].split()[0],
+  'host_compiler': cxx.cmd_array()[-1],
+  'architectures': ' '.join(run_command(nvcc, '--list-gpu-code', check: true).stdout().split()),
+  'virtual_compile_flags': ' '.join(get_variable('vgpu_compile_flags', [])),
+  'virtual_link_flags': ' '.join(get_variable('vgpu_link_flags', [])),
+})
+configure_file(input: 'config.hpp.in', output: 'config.hpp', configuration: config)
+
+course_sources = files(
+  'compiler.cpp',
+  'dependency_stamp.cpp',
+  'files.cpp',
+  'installation.cpp',
+  'parallel.cpp',
+  'process.cpp',
+  'runner.cpp',
+  'target.cpp',
+)
+course_needs = [report_dep, trace_dep, yaml_dep, threads_dep, cxx.find_library('dl')]
+course_dep = declare_dependency(
+  link_with: static_library('course', course_sources,
+    dependencies: [course_needs, cuda_headers_dep],
+  ),
+  dependencies: course_needs,
+)

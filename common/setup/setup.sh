@@ -1,0 +1,159 @@
+# shellcheck shell=bash disable=SC2154  # The launcher sets root, state and build.
+# Finds or installs what the tool needs. The first run on a machine is the only slow one.
+
+say() { echo "overlap: $*"; }
+die() { say "$*" && exit 2; }
+has() { command -v "$1" >/dev/null; }
+version_at_least() { printf '%s\n' "$2" "$1" | sort -C -V; }
+
+# Runs a command, and shows what it printed only if it fails.
+quietly() {
+  "$@" >"$state/setup.log" 2>&1 </dev/null 9>&- && return
+  tail -n 40 "$state/setup.log"
+  die "'$*' failed; all that it printed is in $state/setup.log"
+}
+
+conda_tool() { type -P micromamba || type -P mamba || type -P conda; }
+can_use_apt() { ((EUID == 0)) && has apt-get && [[ ! -d $state/tools/conda-meta ]]; }
+
+apt_install() {
+  say "installing $* with apt-get"
+  quietly apt-get update
+  DEBIAN_FRONTEND=noninteractive quietly apt-get install -y --no-install-recommends "$@"
+}
+
+conda_install() {
+  local prefix=$1 action=create
+  shift
+  say "installing $* from conda-forge into $prefix"
+  [[ ! -d $prefix/conda-meta ]] || action=install
+  quietly "$(conda_tool)" "$action" -y -p "$prefix" --override-channels -c conda-forge "$@"
+}
+
+pip_install() {
+  local folder=$1
+  shift
+  if ! python3 -m pip --version &>/dev/null; then
+    can_use_apt || die "$1 is missing. Install micromamba, mamba, conda or pip, and run this again."
+    apt_install python3-pip
+  fi
+  say "installing $* from PyPI into $folder"
+  quietly python3 -m pip install --upgrade --target "$folder" "$@"
+}
+
+# Each need is: a program or pkg-config name, its Debian package, and its conda-forge package.
+base_needs=(
+  'g++ g++ gxx=13' 'addr2line binutils binutils' 'ninja ninja-build ninja' 'meson meson meson'
+  'pkg-config pkg-config pkg-config' 'fmt libfmt-dev fmt' 'gtest libgtest-dev gtest'
+  'yaml-cpp libyaml-cpp-dev yaml-cpp' 'nlohmann_json nlohmann-json3-dev nlohmann_json'
+  'CLI11 libcli11-dev cli11' 'benchmark libbenchmark-dev benchmark' 'boost libboost-dev libboost-headers'
+)
+
+is_present() {
+  case $1 in
+    boost) [[ -e $state/tools/include/boost ]] || g++ -E -include boost/version.hpp -x c++ /dev/null ;;
+    g++) version_at_least "$(g++ -dumpversion)" 11 ;;
+    meson) can_use_apt && has meson || version_at_least "$(meson --version)" 1.0 ;;
+    *) has "$1" || pkg-config --exists "$1" ;;
+  esac &>/dev/null
+}
+
+install_missing() {
+  local need name debian conda missing=() from_debian=() from_conda=()
+  for need; do
+    read -r name debian conda <<<"$need"
+    from_conda+=("$conda")
+    is_present "$name" || missing+=("$name") from_debian+=("$debian")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  say "missing: ${missing[*]}"
+  if can_use_apt; then
+    apt_install "${from_debian[@]}"
+  elif conda_tool >/dev/null; then
+    # All of them, because conda-forge's libraries must meet its own compiler.
+    conda_install "$state/tools" "${from_conda[@]}"
+  else
+    die "install micromamba and run this again, or run: sudo apt-get install ${from_debian[*]}"
+  fi
+  hash -r
+}
+
+# The newest CUDA release that the driver runs, such as 13. Empty without a driver.
+driver_cuda() { nvidia-smi 2>/dev/null | sed -n 's/.*CUDA Version: *\([0-9]*\).*/\1/p' || true; }
+
+# Whether nvcc is 12.8 or later, has CUPTI, and is no newer than the release given.
+toolkit_suits() {
+  local version home
+  version=$(nvcc --version 2>/dev/null | sed -n 's/.*release \([0-9.]*\).*/\1/p') || return
+  home=$(nvcc --dryrun -E -x cu /dev/null 2>&1 | sed -n 's/^#\$ TOP=//p')
+  version_at_least "$version" 12.8 && ((${version%%.*} <= $1)) &&
+    [[ -e $home/include/cupti.h || -e $home/extras/CUPTI/include/cupti.h || -e /usr/include/cupti.h ]]
+}
+
+install_toolkit() {
+  local release=13
+  # NVIDIA's wheels hold nvcc only from CUDA 13 on, so an older driver is served by conda-forge.
+  if [[ $(driver_cuda) == 12 ]] && conda_tool >/dev/null; then release=12; fi
+  if toolkit_suits $((release == 12 ? 12 : 99)); then return; fi
+  say "missing: a CUDA Toolkit, 12.8 or later, that has CUPTI and suits the driver"
+  if conda_tool >/dev/null; then
+    conda_install "$state/cuda" "cuda-version=$( ((release == 12)) && echo 12.8 || echo 13.0)" \
+      cuda-nvcc-tools cuda-nvcc-dev_linux-"$(uname -m | sed s/x86_64/64/)" cuda-nvvm-impl \
+      cuda-cudart-dev cuda-cudart-static cuda-driver-dev cuda-cupti-dev cuda-nvtx-dev \
+      cuda-profiler-api
+  else
+    pip_install "$state/wheels" 'cuda-toolkit[nvcc,crt,nvvm,cudart,cccl,cupti,nvtx,profiler]==13.0.*'
+    lay_out_wheels
+  fi
+  hash -r
+}
+
+# The wheels lack the names and the driver stub that a linker looks for.
+lay_out_wheels() {
+  local home=$state/wheels/nvidia/cu13
+  ln -sfn wheels/nvidia/cu13 "$state/cuda"
+  ln -sfn lib "$home/lib64"
+  ln -sf libcudart.so.13 "$home/lib/libcudart.so"
+  ln -sf libcupti.so.13 "$home/lib/libcupti.so"
+  mkdir -p "$home/lib/stubs"
+  g++ -E -P -x c -D__CUDA_API_VERSION_INTERNAL "$home/include/cuda.h" |
+    grep -o 'CUresult *cu[A-Za-z0-9_]*' | sed 's/CUresult *\(.*\)/int \1(void) { return 34; }/' |
+    sort -u | g++ -x c -shared -fPIC -Wl,-soname,libcuda.so.1 -o "$home/lib/stubs/libcuda.so" -
+}
+
+configure() {
+  local options=() tools=$state/tools
+  install_missing "${base_needs[@]}"
+  if ! version_at_least "$(meson --version)" 1.0; then
+    pip_install "$state/meson" meson
+    mkdir -p "$tools/bin"
+    # shellcheck disable=SC2016  # Expanded when the wrapper runs.
+    printf '#!/bin/sh\nm=${0%%/*}/../../meson\nPYTHONPATH=$m exec python3 "$m/bin/meson" "$@"\n' \
+      >"$tools/bin/meson"
+    chmod +x "$tools/bin/meson"
+    hash -r
+  fi
+  install_toolkit
+  [[ ! -d $tools/conda-meta ]] || options=("-Dcpp_args=['-isystem', '$tools/include']")
+  say "building the tool, which takes about a minute the first time"
+  # The folder may have been moved, or its set-up interrupted.
+  find "$build" -mindepth 1 -maxdepth 1 ! -name build.lock -exec rm -rf {} +
+  CXX=${CXX:-$(has ccache && echo 'ccache ')g++} quietly meson setup "$build" "$root" "${options[@]}"
+  echo "$root" >"$build/source"
+}
+
+install_extras_for() {
+  case $1 in
+    docs) install_missing "${base_needs[@]}" 'doxygen doxygen doxygen' ;;
+  esac
+}
+
+build_tool() {
+  # Meson lists the labs when it configures, so a new one means configuring again.
+  [[ ! $root/labs -nt $build/build.ninja ]] || quietly meson setup --reconfigure "$build" "$root"
+  if [[ -t 2 && ! -e $build/common/cli/overlap ]]; then
+    ninja -C "$build" common/cli/overlap || exit 2
+  else
+    quietly ninja -C "$build" common/cli/overlap
+  fi
+}

@@ -1,0 +1,13 @@
+test_support_dep = declare_dependency(
+  link_with: static_library('test-support', 'programs.cpp',
+    include_directories: '..',
+    dependencies: course_dep,
+    build_by_default: false,
+  ),
+  include_directories: '..',
+  dependencies: course_dep,
+)
+
+# A test that runs CUDA programs gives these as `depends` and `env`, so that it starts no Ninja.
+program_test_depends = [overlap_program, get_variable('vgpu_library', []), get_variable('record_library', [])]
+program_test_env = {'OVERLAP_PREBUILT': '1', 'OVERLAP_PROGRAM': overlap_program.full_path()}
