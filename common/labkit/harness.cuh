@@ -16,6 +16,16 @@
 
 namespace labkit {
 
+/// Whether `overlap` is running this program on its virtual GPU.
+inline bool on_virtual_gpu() { return std::getenv("OVERLAP_PROFILE") != nullptr; }
+
+/// Whether the program may allocate managed memory. `OVERLAP_NO_MANAGED=1` forbids it on real GPUs.
+inline bool managed_memory_allowed() {
+  const char* forbidden = std::getenv("OVERLAP_NO_MANAGED");
+  const bool is_forbidden = forbidden && *forbidden && std::strcmp(forbidden, "0") != 0;
+  return (on_virtual_gpu() || !is_forbidden) && device_attribute(cudaDevAttrManagedMemory);
+}
+
 /// One way of doing a part's work.
 struct Phase {
   const char* name;                    ///< `baseline`, `bound`, `learner`, or one of the lab's own.
@@ -42,6 +52,16 @@ class Harness {
   /// kept from a warm-up is wrong.
   void inputs(std::function<void(std::uint32_t seed)> fill) { fill_ = std::move(fill); }
 
+  /// The commonest inputs(): one buffer, of any kind of memory, that holds fill_random()'s values.
+  template <typename T>
+  void random_input(const Buffer<T>& buffer) {
+    inputs([&buffer](std::uint32_t seed) {
+      std::vector<T> values(buffer.size());
+      fill_random(values.data(), values.size(), seed);
+      CUDA_CHECK(cudaMemcpy(buffer, values.data(), buffer.bytes(), cudaMemcpyDefault));
+    });
+  }
+
   /// Declares a result, in any kind of memory. It is poisoned before every run, and each `learner`
   /// sample must leave the same bytes in it. After the samples it is written to `--out`, or else
   /// compared with `reference(i)`.
@@ -55,16 +75,22 @@ class Harness {
 
   /// Warms up each phase, then samples them in turn, each sample in an NVTX range of its phase's
   /// name. Reports the timings and the outputs, and returns the timings in the order given.
+  /// A first use happens once, so with a phase that is not warmed up there is only one sample.
   std::vector<Timing> measure(const std::vector<Phase>& phases) {
+    int samples = options_.samples;
     if (fill_) fill_(~seed());
     for (const Phase& phase : phases) {
-      if (phase.warm_up) run_once(phase, "warm-up");
+      if (phase.warm_up) {
+        run_once(phase, "warm-up");
+      } else {
+        samples = 1;
+      }
     }
     if (fill_) fill_(seed());
 
     std::vector<std::vector<double>> samples_ms(phases.size());
     watch_for_interruptions();
-    for (int sample = 0; sample < options_.samples; ++sample) {
+    for (int sample = 0; sample < samples; ++sample) {
       for (std::size_t i = 0; i < phases.size(); ++i) samples_ms[i].push_back(take(phases[i]));
       watch_for_interruptions();
     }
@@ -136,7 +162,7 @@ class Harness {
 
   void watch_for_interruptions() {
     // Nobody shares a virtual GPU, and it would have to step through every reading of the clock.
-    if (!std::getenv("OVERLAP_PROFILE")) interruptions_ += watch_.count();
+    if (!on_virtual_gpu()) interruptions_ += watch_.count();
   }
 
   void report_results() {

@@ -13,4 +13,10 @@ inline double host_ms() {
   return static_cast<double>(time.tv_sec) * 1e3 + static_cast<double>(time.tv_nsec) * 1e-6;
 }
 
+/// Keeps the calling thread busy until host_ms() reads `deadline_ms`. Sleeping is less exact.
+inline void spin_until(double deadline_ms) {
+  while (host_ms() < deadline_ms) {
+  }
+}
+
 }  // namespace labkit
