@@ -1,5 +1,8 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "trace/trace.hpp"
 
 namespace overlap {
@@ -7,6 +10,9 @@ namespace overlap {
 /// Resolves each site's stack to the user's own line, or to a function's name where the binary has
 /// no debug information, and copies the files that sites point into to Trace::sources.
 /// The program's binaries must still exist.
-void symbolize(Trace& trace);
+///
+/// With `own_files`, a line in one of them wins over a deeper line in any other file, such as a
+/// lab's harness. Only they are then copied, so that a `#line` in a submission reveals nothing.
+void symbolize(Trace& trace, const std::vector<std::string>& own_files = {});
 
 }  // namespace overlap

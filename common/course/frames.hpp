@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace overlap {
+
+/// One level of a call stack. Inlining gives an address several.
+struct Frame {
+  std::string function;  ///< Demangled; empty if unknown.
+  std::string file;      ///< Empty without debug information.
+  int line = 0;
+};
+
+/// Of a stack, innermost first, the frame to show the user; an empty one if none is theirs. The
+/// best is in `own_files`, then in any source file, then in a header, and then one with only a
+/// name.
+Frame users_frame(const std::vector<Frame>& stack, const std::vector<std::string>& own_files);
+
+}  // namespace overlap
