@@ -20,10 +20,12 @@ course_sources = files(
   'compiler.cpp',
   'dependency_stamp.cpp',
   'files.cpp',
+  'frames.cpp',
   'installation.cpp',
   'parallel.cpp',
   'process.cpp',
   'runner.cpp',
+  'symbolize.cpp',
   'target.cpp',
 )
 course_needs = [report_dep, trace_dep, yaml_dep, threads_dep, cxx.find_library('dl')]
