@@ -11,7 +11,12 @@ namespace overlap::vgpu {
 /// How fast one SM computes.
 struct SmRates {
   double cycles_per_ns = 0;  ///< What clock64() counts.
-  double issue_slots = 0;    ///< Single-precision warp instructions a cycle.
+  double issue_slots = 0;    ///< Warp instructions a cycle, as are the rates of the pipes below.
+  double fp32 = 0;
+  double fp64 = 0;
+  double integer = 0;
+  double special = 0;
+  double memory = 0;
 };
 
 /// Device memory. A rate in bytes a nanosecond is also one in GB/s.
@@ -19,6 +24,7 @@ struct MemoryRates {
   double bytes_per_ns = 0;
   double sm_bytes_per_ns = 0;  ///< The most that one SM can draw.
   double set_bytes_per_ns = 0;
+  double atomics_per_ns = 0;  ///< At one address.
   Nanoseconds load_latency = 0;
   std::uint64_t l2_bytes = 0;
   int bus_bits = 0;
@@ -40,7 +46,7 @@ struct Latencies {
   Nanoseconds submit = 0;      ///< From the end of the host's call until the device sees the work.
   Nanoseconds kernel = 0;      ///< From a kernel's turn until its first block may start.
   Nanoseconds graph_node = 0;  ///< The same for a node of a graph.
-  Nanoseconds block = 0;       ///< The least that a block lasts.
+  Nanoseconds block = 0;       ///< From a block's end until another may take its place.
   Nanoseconds upload = 0;
   Nanoseconds download = 0;
   Nanoseconds device_copy = 0;  ///< Also of a set.

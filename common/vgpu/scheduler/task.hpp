@@ -28,6 +28,10 @@ enum class TaskKind : std::uint8_t {
   marker,  ///< Takes no time: any other record, a wait, a pool allocation, a graph's first or last.
 };
 
+inline bool crosses_link(TaskKind kind) {
+  return kind == TaskKind::upload || kind == TaskKind::download;
+}
+
 /// What is known of a task when it starts, and when it ends.
 struct TaskReport {
   TaskId id = 0;
@@ -35,6 +39,8 @@ struct TaskReport {
   Nanoseconds end = kNever;
   Index queue = kNone;
   int carveout_bytes = 0;
+  Nanoseconds issue_demand = 0;  ///< Of a kernel, at its end. See Launch.
+  Nanoseconds memory_demand = 0;
   /// Of a kernel, at its end: a few for each SM at most. `operation` is left for the caller.
   std::vector<Residency> residencies;
 };

@@ -1,0 +1,80 @@
+# Measured on an H100 80GB HBM3 (PCIe 5 x16, in a virtual machine), driver 580, CUDA 13.0, Linux.
+# scheduler/profile.hpp says what each key means.
+name: NVIDIA H100 80GB HBM3
+compute_capability: "9.0"
+sm_count: 132
+threads_per_sm: 2048
+blocks_per_sm: 32
+registers_per_sm: 65536
+shared_bytes_per_sm: 233472
+shared_bytes_per_block: 232448
+reserved_shared_bytes_per_block: 1024
+memory_bytes: 85017493504
+concurrent_managed_access: true
+copy_engines: 3
+hardware_queues: 8
+most_hardware_queues: 32
+resident_grids: 128
+greatest_priority: -5
+partition_least: 8
+partition_step: 8
+
+sm:
+  cycles_per_ns: 1.98
+  issue_slots: 4
+  fp32: 4
+  fp64: 2
+  integer: 2
+  special: 0.5
+  memory: 1
+
+memory:
+  bytes_per_ns: 2975
+  sm_bytes_per_ns: 70
+  set_bytes_per_ns: 3180
+  atomics_per_ns: 1
+  load_latency: 500
+  l2_bytes: 52428800
+  bus_bits: 5120
+  clock_khz: 2619000
+
+link:
+  upload: 54.0
+  download: 54.8
+  both_ways: 70.2
+  pageable_upload: 8.35
+  pageable_download: 13.0
+  staging_bytes: 2097152
+
+latency_ns:
+  submit: 2000
+  kernel: 1500
+  graph_node: 1000
+  block: 500
+  upload: 2900
+  download: 1700
+  device_copy: 2000
+  timed_event: 1500
+  host_function: 100000
+  time_slice: 2200000
+  context_switch: 100000
+
+host_ns:
+  call: 200
+  launch: 3050
+  copy: 1700
+  record_event: 1000
+  wait_event: 500
+  query: 1000
+  synchronize: 2000
+  graph_launch: 5000
+  graph_node: 10
+  instantiate_node: 3000
+  create_stream: 5000
+  create_context: 250000000
+  load_kernel: 20000
+  allocate: 4000
+  allocate_per_mib: 900
+  pin: 100000
+  pin_per_mib: 400000
+  free: 10000

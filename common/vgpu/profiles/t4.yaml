@@ -1,0 +1,82 @@
+# A Tesla T4 on PCIe 3 x16.
+# NOT MEASURED. Sizes, clocks and peak rates are NVIDIA's published figures. Bandwidths are the
+# published peaks times the share of its own peaks that the H100 reached. The pageable rates,
+# latencies and host costs are the H100's.
+name: Tesla T4
+compute_capability: "7.5"
+sm_count: 40
+threads_per_sm: 1024
+blocks_per_sm: 16
+registers_per_sm: 65536
+shared_bytes_per_sm: 65536
+shared_bytes_per_block: 65536
+reserved_shared_bytes_per_block: 0
+memory_bytes: 17179869184
+concurrent_managed_access: true
+copy_engines: 3
+hardware_queues: 8
+most_hardware_queues: 32
+resident_grids: 128
+greatest_priority: -5
+partition_least: 2
+partition_step: 2
+
+sm:
+  cycles_per_ns: 1.59
+  issue_slots: 4
+  fp32: 2
+  fp64: 0.0625
+  integer: 2
+  special: 0.5
+  memory: 0.5
+
+memory:
+  bytes_per_ns: 284
+  sm_bytes_per_ns: 70
+  set_bytes_per_ns: 304
+  atomics_per_ns: 1
+  load_latency: 500
+  l2_bytes: 4194304
+  bus_bits: 256
+  clock_khz: 5001000
+
+link:
+  upload: 13.5
+  download: 13.7
+  both_ways: 17.6
+  pageable_upload: 8.35
+  pageable_download: 13.0
+  staging_bytes: 2097152
+
+latency_ns:
+  submit: 2000
+  kernel: 1500
+  graph_node: 1000
+  block: 500
+  upload: 2900
+  download: 1700
+  device_copy: 2000
+  timed_event: 1500
+  host_function: 100000
+  time_slice: 2200000
+  context_switch: 100000
+
+host_ns:
+  call: 200
+  launch: 3050
+  copy: 1700
+  record_event: 1000
+  wait_event: 500
+  query: 1000
+  synchronize: 2000
+  graph_launch: 5000
+  graph_node: 10
+  instantiate_node: 3000
+  create_stream: 5000
+  create_context: 250000000
+  load_kernel: 20000
+  allocate: 4000
+  allocate_per_mib: 900
+  pin: 100000
+  pin_per_mib: 400000
+  free: 10000

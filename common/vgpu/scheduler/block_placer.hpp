@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "vgpu/scheduler/kernel_run.hpp"
+
+namespace overlap::vgpu {
+
+/// Decides which block goes to which SM next, and keeps account of each SM's resources.
+///
+/// Kernels queue by priority and then by arrival. Only the first that may use an SM places blocks
+/// on it, and nothing overtakes that kernel even if its blocks do not fit.
+class BlockPlacer {
+ public:
+  using Place = std::function<void(KernelRun& kernel, std::uint64_t block, int sm)>;
+
+  BlockPlacer(const Device& device, Place place);
+
+  void enqueue(KernelRun& kernel);
+  void release(const KernelRun& kernel, int sm);
+  /// Whether place_blocks() might place any.
+  bool has_news() const { return !queue_.empty() && !changed_.empty(); }
+  void place_blocks();
+
+ private:
+  struct SmState {
+    BlockUse used;
+    int blocks = 0;
+    int split = 0;  ///< Shared memory's side. It can change only while the SM is idle.
+    bool changed = false;
+  };
+
+  int room_for(const KernelRun& kernel, int sm) const;
+  void fill(KernelRun& kernel);
+  void place_one(KernelRun& kernel, int sm);
+  void mark_changed(int sm);
+
+  Device device_;
+  Place place_;
+  std::vector<SmState> sms_;
+  std::vector<KernelRun*> queue_;
+  /// The SMs on which something may fit that did not before.
+  std::vector<int> changed_;
+  std::vector<int> open_;  ///< Of those, the ones that no earlier kernel in the queue claims.
+  std::vector<std::pair<int, int>> candidates_;
+};
+
+}  // namespace overlap::vgpu

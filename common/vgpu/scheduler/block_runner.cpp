@@ -1,0 +1,112 @@
+#include "vgpu/scheduler/block_runner.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace overlap::vgpu {
+
+BlockRunner::BlockRunner(Agenda& agenda, const Profile& profile, Interconnect& interconnect,
+                         Listener listener)
+    : agenda_(agenda),
+      profile_(profile),
+      interconnect_(interconnect),
+      listener_(std::move(listener)),
+      poll_(agenda, [this] { poll(); }) {
+  for (int sm = 0; sm < profile.device.sm_count; ++sm) pipelines_.emplace_back(agenda);
+}
+
+void BlockRunner::start(KernelRun& kernel, std::uint64_t index, int sm) {
+  if (unused_.empty()) unused_.push_back(&blocks_.emplace_back());
+  Block& block = *unused_.back();
+  unused_.pop_back();
+  block = {&kernel, sm, started_++, kernel.task.grid->start_block(index, sm)};
+  run(block);
+}
+
+void BlockRunner::run(Block& block) {
+  if (paused_) {
+    held_by_pause_.push_back(&block);
+    return listener_.wants_turn();
+  }
+  const Stretch stretch = block.code->run(agenda_.now());
+  block.end = stretch.end;
+  block.until = stretch.until;
+  if (stretch.end == StretchEnd::done) block.code.reset();
+  listener_.memory_changed();
+  pay_for(block, stretch.work);
+}
+
+void BlockRunner::pay_for(Block& block, const ptx::Work& work) {
+  const int warps = block.kernel->occupancy.use.threads / 32;
+  const auto limit = [&] {
+    ++block.unpaid_limits;
+    return [this, &block] {
+      if (--block.unpaid_limits == 0) end_stretch(block);
+    };
+  };
+  const auto demand = sm_demand(profile_, work, warps);
+  block.kernel->issue_ns += demand.alone_ns * demand.issue_share;
+  block.kernel->device_bytes += work.device_bytes;
+  pipelines_[block.sm].execute(demand, block.seniority, limit());
+  if (work.device_bytes > 0) interconnect_.memory().draw(work.device_bytes, warps, limit());
+  if (work.atomics > 0) interconnect_.atomics().draw(work.atomics, warps, limit());
+  if (work.host_read_bytes > 0) interconnect_.upload(work.host_read_bytes, warps, limit());
+  if (work.host_written_bytes > 0) interconnect_.download(work.host_written_bytes, warps, limit());
+}
+
+void BlockRunner::end_stretch(Block& block) {
+  switch (block.end) {
+    case StretchEnd::done:
+      unused_.push_back(&block);
+      return listener_.block_ended(*block.kernel, block.sm);
+    case StretchEnd::catch_up: return run(block);
+    case StretchEnd::sleep: return agenda_.at(block.until, [this, &block] { run(block); });
+    case StretchEnd::wait_memory:
+      waiting_.push_back(&block);
+      if (block.until != kNever) poll_.set_by(block.until);
+      return poll_soon();
+  }
+}
+
+void BlockRunner::poll_soon() {
+  if (!waiting_.empty()) poll_.set_by(agenda_.now() + profile_.memory.load_latency);
+}
+
+bool BlockRunner::is_due(const Block& block) const {
+  return (block.until != kNever && block.until <= agenda_.now()) || block.code->may_wake();
+}
+
+void BlockRunner::poll() {
+  for (Block* block : std::exchange(waiting_, {})) {
+    if (is_due(*block)) {
+      run(*block);
+      continue;
+    }
+    waiting_.push_back(block);
+    if (block->until != kNever) poll_.set_by(block->until);
+  }
+}
+
+bool BlockRunner::any_may_wake() const {
+  return std::any_of(waiting_.begin(), waiting_.end(),
+                     [](const Block* block) { return block->code->may_wake(); });
+}
+
+void BlockRunner::list_waiting(std::vector<TaskId>& kernels) const {
+  for (const Block* block : waiting_) kernels.push_back(block->kernel->id);
+}
+
+void BlockRunner::set_paused(bool paused) {
+  paused_ = paused;
+  for (auto& pipeline : pipelines_) pipeline.set_paused(paused);
+  if (paused) return;
+  for (Block* block : std::exchange(held_by_pause_, {})) run(*block);
+}
+
+bool BlockRunner::has_work() const {
+  return !held_by_pause_.empty() ||
+         std::any_of(pipelines_.begin(), pipelines_.end(),
+                     [](const SmPipeline& pipeline) { return pipeline.is_busy(); });
+}
+
+}  // namespace overlap::vgpu

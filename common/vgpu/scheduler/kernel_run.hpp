@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "trace/occupancy.hpp"
+#include "vgpu/scheduler/agenda.hpp"
+#include "vgpu/scheduler/residency_log.hpp"
+#include "vgpu/scheduler/task.hpp"
+
+namespace overlap::vgpu {
+
+/// Which SMs a partition has.
+using SmSet = std::vector<bool>;
+
+/// A kernel from the time when it may start until its last block ends.
+struct KernelRun {
+  TaskId id = 0;
+  const Task& task;
+  const SmSet& sms;
+  Occupancy occupancy;
+  ResidencyLog residency;
+  Action on_start;
+  Action on_end;
+  std::uint64_t placed = 0;
+  std::uint64_t ended = 0;
+  double issue_ns = 0;
+  std::uint64_t device_bytes = 0;
+
+  bool is_placed() const { return placed == task.blocks; }
+};
+
+}  // namespace overlap::vgpu

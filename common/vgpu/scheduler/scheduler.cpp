@@ -1,0 +1,199 @@
+#include "vgpu/scheduler/scheduler.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+#include <optional>
+#include <stdexcept>
+
+#include "vgpu/scheduler/compute_engine.hpp"
+#include "vgpu/scheduler/copy_engines.hpp"
+#include "vgpu/scheduler/hardware_queues.hpp"
+
+namespace overlap::vgpu {
+
+/// Takes each task from its issue, through its dependencies and its queue, to the unit that runs
+/// it.
+class Scheduler::Model {
+ public:
+  explicit Model(Profile modelled) : profile_(std::move(modelled)) {}
+
+  PartitionId add_context() {
+    partitions_.push_back({compute.add_context(), SmSet(profile_.device.sm_count, true)});
+    return partitions_.size() - 1;
+  }
+
+  PartitionId add_partition(PartitionId context, const std::vector<int>& sms) {
+    SmSet set(profile_.device.sm_count, false);
+    for (const int sm : sms) set.at(sm) = true;
+    partitions_.push_back({partitions_.at(context).context, std::move(set)});
+    return partitions_.size() - 1;
+  }
+
+  TaskId submit(Task task) {
+    const TaskId id = ends.size();
+    ends.push_back(kNever);
+    ++unfinished;
+    auto& job = *jobs_.emplace_back(std::make_unique<Job>());
+    job.task = std::move(task);
+    job.report.id = id;
+    for (const TaskId earlier : job.task.after) {
+      if (earlier >= id) throw std::runtime_error("a task can only follow an earlier one");
+      if (ends[earlier] != kNever) continue;
+      jobs_[earlier]->followers.push_back(id);
+      ++job.blockers;
+    }
+    job.task.after = std::vector<TaskId>();
+    job.report.queue = queues_.join(id, job.task);
+    const bool on_device = job.task.kind != TaskKind::marker;
+    agenda.at(job.task.issued + (on_device ? profile_.latency.submit : 0),
+              [this, &job] { unblock(job); });
+    return id;
+  }
+
+  void finish_host_function(TaskId id, Nanoseconds time) {
+    agenda.at(time, [this, id] {
+      finish(*jobs_[id]);
+      callback_thread_.release();
+    });
+  }
+
+ private:
+  struct Partition {
+    Index context = 0;
+    SmSet sms;
+  };
+
+  struct Job {
+    Task task;
+    TaskReport report;
+    int blockers = 1;  ///< Unfinished predecessors, and its own issue.
+    std::vector<TaskId> followers;
+    std::unique_ptr<KernelRun> kernel;
+  };
+
+  void unblock(Job& job) {
+    if (--job.blockers > 0) return;
+    const Index queue = job.report.queue;
+    if (queue == kNone) return dispatch(job);
+    for (auto head = queues_.head(queue); head && jobs_[*head]->blockers == 0;
+         head = queues_.head(queue)) {
+      queues_.pop(queue);
+      dispatch(*jobs_[*head]);
+    }
+  }
+
+  void dispatch(Job& job) {
+    const auto& latency = profile_.latency;
+    switch (job.task.kind) {
+      case TaskKind::kernel:
+        return agenda.after(job.task.in_graph ? latency.graph_node : latency.kernel,
+                            [this, &job] { launch(job); });
+      case TaskKind::upload:
+      case TaskKind::download:
+      case TaskKind::device_copy:
+      case TaskKind::set:
+        return copies_.run(
+            job.task, [this, &job] { start(job); }, [this, &job] { finish(job); });
+      case TaskKind::host_function:
+        return agenda.after(latency.host_function, [this, &job] {
+          callback_thread_.acquire([this, &job] { start(job); });
+        });
+      case TaskKind::timed_event: return pass_after(latency.timed_event, job);
+      case TaskKind::marker: return pass_after(0, job);
+    }
+  }
+
+  void pass_after(Nanoseconds delay, Job& job) {
+    agenda.after(delay, [this, &job] {
+      start(job);
+      finish(job);
+    });
+  }
+
+  void launch(Job& job) {
+    const auto& partition = partitions_.at(job.task.partition);
+    const auto occupancy = occupancy_of(profile_.device, job.task.shape);
+    if (occupancy.blocks_per_sm == 0 || job.task.blocks == 0) {
+      throw std::runtime_error("a kernel needs at least one block, of a shape that fits an SM");
+    }
+    job.report.carveout_bytes = occupancy.carveout.set;
+    job.kernel = std::make_unique<KernelRun>(KernelRun{
+        .id = job.report.id,
+        .task = job.task,
+        .sms = partition.sms,
+        .occupancy = occupancy,
+        .residency = ResidencyLog(profile_.device.sm_count),
+        .on_start = [this, &job] { start(job); },
+        .on_end = [this, &job] { finish(job); },
+    });
+    compute.launch(partition.context, *job.kernel);
+  }
+
+  void start(Job& job) {
+    job.report.start = agenda.now();
+    if (job.task.on_start) job.task.on_start(job.report);
+    compute.memory_changed();
+  }
+
+  void finish(Job& job) {
+    const auto owned = std::move(jobs_[job.report.id]);
+    ends[job.report.id] = job.report.end = agenda.now();
+    --unfinished;
+    if (job.kernel) {
+      job.report.residencies = job.kernel->residency.take_records();
+      job.report.issue_demand = std::llround(job.kernel->issue_ns);
+      job.report.memory_demand =
+          std::llround(job.kernel->device_bytes / profile_.memory.bytes_per_ns);
+    }
+    if (job.task.on_finish) job.task.on_finish(job.report);
+    compute.memory_changed();
+    for (const TaskId follower : job.followers) unblock(*jobs_[follower]);
+  }
+
+  Profile profile_;
+  /// Null once finished. Before `compute`, whose blocks must go before their grids do.
+  std::vector<std::unique_ptr<Job>> jobs_;
+  std::deque<Partition> partitions_;
+
+ public:
+  Agenda agenda;
+  Interconnect interconnect{agenda, profile_};
+  ComputeEngine compute{agenda, profile_, interconnect};
+  std::vector<Nanoseconds> ends;
+  std::size_t unfinished = 0;
+
+ private:
+  HardwareQueues queues_{profile_.device};
+  CopyEngines copies_{agenda, profile_, interconnect};
+  SerialUnit callback_thread_;
+};
+
+Scheduler::Scheduler(const Profile& profile) : model_(std::make_unique<Model>(profile)) {}
+Scheduler::~Scheduler() = default;
+
+PartitionId Scheduler::add_context() { return model_->add_context(); }
+
+PartitionId Scheduler::add_partition(PartitionId context, const std::vector<int>& sms) {
+  return model_->add_partition(context, sms);
+}
+
+TaskId Scheduler::submit(Task task) { return model_->submit(std::move(task)); }
+
+void Scheduler::finish_host_function(TaskId task, Nanoseconds time) {
+  model_->finish_host_function(task, time);
+}
+
+void Scheduler::host_wrote_memory() {
+  if (model_->compute.any_may_wake()) model_->compute.memory_changed();
+}
+
+Nanoseconds Scheduler::now() const { return model_->agenda.now(); }
+Nanoseconds Scheduler::next_event_time() const { return model_->agenda.next_time(); }
+void Scheduler::advance_to(Nanoseconds time) { model_->agenda.advance_to(time); }
+bool Scheduler::is_done(TaskId task) const { return end_of(task) != kNever; }
+Nanoseconds Scheduler::end_of(TaskId task) const { return model_->ends.at(task); }
+bool Scheduler::is_idle() const { return model_->unfinished == 0; }
+std::vector<TaskId> Scheduler::waiting_kernels() const { return model_->compute.waiting_kernels(); }
+
+}  // namespace overlap::vgpu

@@ -1,0 +1,59 @@
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+
+#include "rig.hpp"
+#include "trace/whole_file.hpp"
+
+namespace overlap::vgpu {
+namespace {
+
+TEST(Profile, EachOneLoadsAndFitsTheToolkitsOccupancy) {
+  for (const char* name : {"h100", "t4", "windows"}) {
+    const auto device = load_profile(profile_path(name)).device;
+    EXPECT_TRUE(device.is_virtual);
+    EXPECT_EQ(occupancy_of(device, {32}).blocks_per_sm, device.blocks_per_sm) << name;
+    const auto largest = occupancy_of(device, {32, 0, device.shared_bytes_per_block});
+    EXPECT_EQ(largest.blocks_per_sm, 1) << name;
+    EXPECT_EQ(largest.carveout.set, device.shared_bytes_per_sm) << name;
+  }
+}
+
+TEST(Profile, TakesTheConnectionLimitFromTheEnvironment) {
+  for (const auto& [text, queues] : {std::pair{"2", 2}, {"99", 32}, {"0", 8}, {"many", 8}}) {
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", text, 1);
+    EXPECT_EQ(load_profile(profile_path("h100")).device.hardware_queues, queues) << text;
+  }
+  unsetenv("CUDA_DEVICE_MAX_CONNECTIONS");
+}
+
+std::string error_with(const std::string& old_text, const std::string& new_text) {
+  auto text = read_file(profile_path("h100"));
+  const auto path = testing::TempDir() + "damaged-profile.yaml";
+  write_file(path, text.replace(text.find(old_text), old_text.size(), new_text));
+  try {
+    load_profile(path);
+  } catch (const std::runtime_error& error) {
+    return error.what();
+  }
+  return {};
+}
+
+TEST(Profile, ErrorsNameTheKey) {
+  EXPECT_NE(error_with("  fp64:", "  fp65:").find("`sm.fp64` is missing"), std::string::npos);
+  EXPECT_NE(error_with("sm_count: ", "sm_count: -").find("`sm_count` must"), std::string::npos);
+  EXPECT_NE(error_with("sm_count: ", "sm_count: x").find("`sm_count` has"), std::string::npos);
+  EXPECT_THROW(load_profile(profile_path("absent")), std::runtime_error);
+}
+
+TEST(Occupancy, NamesTheLimit) {
+  const auto device = load_profile(profile_path("h100")).device;
+  EXPECT_EQ(occupancy_of(device, {768, 16}).limit, Resource::threads);
+  EXPECT_EQ(occupancy_of(device, {256, 64}).limit, Resource::registers);
+  EXPECT_EQ(occupancy_of(device, {256, 16, 48 * kKiB}).limit, Resource::shared_memory);
+  EXPECT_EQ(occupancy_of(device, {32, 16}).limit, Resource::block_slots);
+  EXPECT_EQ(occupancy_of(device, {32, 16, 300 * kKiB}).blocks_per_sm, 0);
+}
+
+}  // namespace
+}  // namespace overlap::vgpu
