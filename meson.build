@@ -29,6 +29,7 @@ data_dir = get_option('datadir') / 'overlap-labs'
 parts_dir = get_option('libdir') / 'overlap-labs'
 
 subdir('common')
+subdir('labs')
 if fs.is_dir('tests')
   subdir('tests')
 endif

@@ -30,9 +30,22 @@ struct Subcommand {
   std::vector<std::string>* after_dashes = nullptr;  ///< Receives all that follows `--`.
 };
 
-/// --device, with the same help everywhere.
+// Options that have the same help everywhere.
 Option device_option(std::string* value);
+Option rubric_option(std::string* value);
 
+/// What `overlap` does with no command.
+int show_status();
+
+Subcommand check_command();
+Subcommand hint_command();
+Subcommand watch_command();
+Subcommand reset_command();
 Subcommand explain_command();
+Subcommand build_command();
+Subcommand doctor_command();
+Subcommand test_command();
+Subcommand bench_command();
+Subcommand docs_command();
 
 }  // namespace overlap::cli

@@ -10,7 +10,10 @@
 namespace overlap::cli {
 namespace {
 
-std::vector<Subcommand> all_subcommands() { return {}; }
+std::vector<Subcommand> all_subcommands() {
+  return {check_command(),  hint_command(), watch_command(), reset_command(), build_command(),
+          doctor_command(), test_command(), bench_command(), docs_command()};
+}
 
 CLI::Option* bind(CLI::App& app, const Option& option, bool* value) {
   return app.add_flag(option.name, *value, option.help);
@@ -58,13 +61,17 @@ int run_command_line(int argc, char** argv) {
     }
     return subcommand.run();
   }
-  return kPassed;
+  return show_status();
 }
 
 }  // namespace
 
 Option device_option(std::string* value) {
   return {"--device", value, "auto, gpu, virtual or virtual:PROFILE", "DEVICE"};
+}
+
+Option rubric_option(std::string* value) {
+  return {"--rubric", value, "Take the device, points and thresholds from this file", "FILE"};
 }
 
 }  // namespace overlap::cli

@@ -17,16 +17,26 @@ config = configuration_data({
 configure_file(input: 'config.hpp.in', output: 'config.hpp', configuration: config)
 
 course_sources = files(
+  'answer.cpp',
+  'check.cpp',
   'compiler.cpp',
   'dependency_stamp.cpp',
   'files.cpp',
   'frames.cpp',
   'installation.cpp',
+  'lab.cpp',
+  'lab_names.cpp',
   'parallel.cpp',
+  'part_check.cpp',
+  'part_run.cpp',
   'process.cpp',
+  'progress.cpp',
+  'rubric.cpp',
   'runner.cpp',
+  'score.cpp',
   'symbolize.cpp',
   'target.cpp',
+  'workbench.cpp',
 )
 course_needs = [report_dep, trace_dep, yaml_dep, threads_dep, cxx.find_library('dl')]
 course_dep = declare_dependency(

@@ -11,12 +11,13 @@
 #include <vector>
 
 #include "judge/sample.hpp"
+#include "labkit/compare.hpp"
 
 namespace overlap::judge {
 
 // The run.
 
-std::uint64_t seed();
+std::uint32_t seed();
 double scale();
 const Device& device();
 /// This criterion's threshold, from lab.yaml or an instructor's override.
@@ -47,6 +48,18 @@ void expect(bool holds, const std::string& detail);
 [[noreturn]] void cannot_show(const std::string& reason);
 /// Shows lines of preformatted text under the criterion, say a table or an SM map.
 void illustrate(const std::string& lines);
+
+/// The output has `size` elements, and each is `reference(i)`, within labkit::compare's tolerance.
+template <class T, class Reference>
+void expect_values(const std::string& name, std::size_t size, Reference reference,
+                   double tolerance = 0) {
+  const std::vector<T> values = output<T>(name);
+  if (values.size() != size) {
+    fail(name + ": " + std::to_string(values.size()) + " elements, not " + std::to_string(size));
+  }
+  const labkit::Comparison comparison = labkit::compare(values.data(), size, reference, tolerance);
+  expect(comparison.ok(), name + ": " + comparison.describe());
+}
 
 /// No race, forbidden access or wait on an unrecorded event in the whole run.
 void expect_no_ordering_errors();

@@ -1,5 +1,5 @@
 report_library = static_library('report',
-  'json.cpp', 'style.cpp', 'text.cpp',
+  'json.cpp', 'style.cpp', 'text.cpp', 'verdict.cpp',
   dependencies: [analysis_dep, json_dep],
   pic: true,
 )

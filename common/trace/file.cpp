@@ -1,5 +1,6 @@
 #include "trace/file.hpp"
 
+#include <algorithm>
 #include <boost/crc.hpp>
 #include <fstream>
 
@@ -97,7 +98,16 @@ void save_trace(const Trace& trace, const std::string& path) {
 
 Trace load_trace(const std::string& path) { return read_trace(path, true); }
 
-Trace read_journal(const std::string& path) { return read_trace(path, false); }
+Trace read_journal(const std::string& path) {
+  Trace trace = read_trace(path, false);
+  // CUPTI delivers operations as they end. Nothing in a real trace refers to one by its index.
+  if (!trace.device.is_virtual) {
+    std::ranges::stable_sort(trace.operations, {}, [](const Operation& operation) {
+      return std::pair(operation.call, operation.start);
+    });
+  }
+  return trace;
+}
 
 bool is_trace_file(const std::string& path) {
   std::string start(format::kMagic.size(), '\0');

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/finding.hpp"
+#include "trace/trace.hpp"
+
+namespace overlap {
+
+enum class Verdict : std::uint8_t { pass, fail, inconclusive, skipped };
+
+constexpr const char* name_of(Verdict verdict) {
+  constexpr const char* kNames[] = {"pass", "fail", "inconclusive", "skipped"};
+  return kNames[static_cast<int>(verdict)];
+}
+
+struct CriterionResult {
+  std::string name;
+  Verdict verdict = Verdict::skipped;
+  std::string detail;
+  std::string illustration;  ///< Preformatted lines.
+  std::string device;        ///< The --device that judged it.
+  double points = 0;         ///< Of the lab's 100.
+  double earned = 0;
+};
+
+/// One timed run, for a timeline.
+struct Snapshot {
+  std::shared_ptr<const Trace> trace;
+  Phase phase;
+};
+
+struct PartResult {
+  std::string name;
+  std::string title;
+  std::vector<CriterionResult> criteria;
+  std::vector<Finding> findings;
+  std::vector<Source> sources;  ///< That the findings point into.
+  std::optional<Snapshot> learner;
+  std::optional<Snapshot> baseline;
+};
+
+struct LabResult {
+  std::string lab;
+  std::string title;
+  std::string file;
+  Device device;
+  std::string device_option;
+  std::uint32_t seed = 0;
+  /// Present only if the file never ran. Its illustration is what the compiler said.
+  std::optional<CriterionResult> build;
+  std::vector<PartResult> parts;
+  Verdict verdict = Verdict::inconclusive;
+  double score = 0;
+};
+
+}  // namespace overlap

@@ -1,0 +1,91 @@
+#include <charconv>
+#include <nlohmann/json.hpp>
+
+#include "cli/checker.hpp"
+#include "cli/command.hpp"
+#include "cli/console.hpp"
+#include "report/verdict.hpp"
+
+namespace overlap::cli {
+namespace {
+
+struct CheckArguments {
+  std::vector<std::string> labs;
+  bool all = false;
+  bool json = false;
+  std::string seed;
+  CheckerSettings settings;
+};
+
+std::uint32_t parse_seed(const std::string& text) {
+  std::uint32_t seed = 0;
+  const char* const end = text.data() + text.size();
+  const auto parsed = std::from_chars(text.data(), end, seed);
+  if (parsed.ec != std::errc{} || parsed.ptr != end) {
+    throw std::runtime_error("--seed takes a whole number from 0 to 4294967295, not " + text);
+  }
+  return seed;
+}
+
+std::vector<std::string> labs_to_check(const CheckArguments& arguments) {
+  if (arguments.all != arguments.labs.empty()) {
+    throw std::runtime_error("name a lab, as in `check 01`, or else give --all");
+  }
+  std::vector<std::string> names = arguments.all ? lab_names() : arguments.labs;
+  for (std::string& name : names) name = find_lab(name);
+  if (names.size() > 1 && !arguments.settings.answer.file.empty()) {
+    throw std::runtime_error("--file answers one lab: name only that one");
+  }
+  return names;
+}
+
+int run_check(const CheckArguments& arguments) {
+  const std::vector<std::string> names = labs_to_check(arguments);
+  CheckerSettings settings = arguments.settings;
+  settings.quiet = arguments.json;
+  if (!arguments.seed.empty()) settings.seed = parse_seed(arguments.seed);
+  const Checker checker(settings);
+
+  Json labs = Json::array();
+  std::string summary;
+  int status = kPassed;
+  for (const std::string& name : names) {
+    const std::vector<LabResult> results = checker.check(name);
+    labs.push_back(results.front());
+    if (results.size() > 1) labs.back()["own_device"] = results.back();
+    summary += verdict_line(results.front(), Style::of(stdout));
+    if (results.front().verdict == Verdict::fail) {
+      status = kFailed;
+    } else if (results.front().verdict != Verdict::pass && status == kPassed) {
+      status = kCouldNotJudge;
+    }
+    if (!arguments.json && names.size() > 1) print("\n");
+  }
+  if (arguments.json) {
+    print(json_text({{"labs", labs}}));
+  } else if (names.size() > 1) {
+    print(summary);
+  }
+  return status;
+}
+
+}  // namespace
+
+Subcommand check_command() {
+  const auto arguments = std::make_shared<CheckArguments>();
+  CheckerSettings& settings = arguments->settings;
+  std::vector<Option> options = settings.answer.options();
+  options.insert(
+      options.end(),
+      {{"LAB", &arguments->labs, "A number, a word of its name, or its folder"},
+       {"--all", &arguments->all, "Check every lab"},
+       device_option(&settings.device),
+       {"--compare", &settings.compare, "Show the baseline's timeline above yours"},
+       {"--seed", &arguments->seed, "Choose the inputs; by default the file's text does", "N"},
+       rubric_option(&settings.rubric),
+       {"--json", &arguments->json, "Print one JSON document and nothing else"}});
+  return {"check", "Build, run and judge a lab", "check 01 --compare", options,
+          [arguments] { return run_check(*arguments); }};
+}
+
+}  // namespace overlap::cli

@@ -1,0 +1,88 @@
+#include "cli/checker.hpp"
+
+#include <fmt/core.h>
+
+#include "cli/console.hpp"
+#include "course/check.hpp"
+#include "course/files.hpp"
+#include "course/installation.hpp"
+#include "course/parallel.hpp"
+#include "course/progress.hpp"
+#include "report/text.hpp"
+#include "report/verdict.hpp"
+
+namespace overlap::cli {
+namespace {
+
+std::string advice_after(const Lab& lab, const LabResult& result) {
+  const std::string& command = installation().command;
+  if (result.build || result.verdict == Verdict::inconclusive) return {};
+  if (result.verdict == Verdict::fail) {
+    return fmt::format("Stuck? {} hint {}\n", command, lab.number());
+  }
+  const std::string notes = installation().shipped + "/solutions/" + lab.name + "/README.md";
+  const std::string next = next_lab();
+  return (path_exists(notes) ? "Why it works: " + display_path(notes) + "\n" : "") +
+         (next.empty() ? "That was the last lab.\n"
+                       : "Next: " + display_path(load_lab(next).handout()) + "\n");
+}
+
+}  // namespace
+
+std::vector<Option> AnswerChoice::options() {
+  return {{"--solution", &solution, "Take the solution, not your exercise"},
+          {"--file", &file, "Take this file, not your exercise", "FILE"}};
+}
+
+std::string AnswerChoice::path_for(const Lab& lab) const {
+  if (solution && !file.empty()) throw std::runtime_error("give --solution or --file, not both");
+  if (solution && !path_exists(lab.solution())) {
+    throw std::runtime_error("this copy of the course has no solution for " + lab.name);
+  }
+  return solution ? lab.solution() : file.empty() ? lab.exercise() : file;
+}
+
+Checker::Checker(CheckerSettings settings)
+    : settings_(std::move(settings)), rubric_(load_rubric(settings_.rubric)) {
+  const Target own = choose_target(settings_.device);
+  if (!rubric_.device.empty()) targets_.push_back(choose_target(rubric_.device));
+  const bool is_fallback = !own.why_virtual.empty();
+  if (targets_.empty() || (!is_fallback && own.option() != targets_.front().option())) {
+    targets_.push_back(own);
+  }
+  if (is_fallback && rubric_.device.empty()) {
+    fmt::print(stderr, "Using the virtual GPU, because {}.\n", own.why_virtual);
+  }
+}
+
+std::vector<LabResult> Checker::check(const std::string& lab_name) const {
+  const Lab lab = rubric_.applied_to(load_lab(lab_name));
+  const Answer answer = read_answer(settings_.answer.path_for(lab));
+  const Style style = Style::of(stdout);
+  std::vector<LabResult> results;
+  for (const Target& target : targets_) {
+    StatusLine status;
+    status.show(lab.name + ": building its checks, which takes longest the first time");
+    prepare_to_check(lab, target);
+    const auto show_step = [&](const std::string& step) { status.show(lab.name + ": " + step); };
+    results.push_back(check_lab(
+        lab, answer,
+        {.target = target, .seed = settings_.seed, .jobs = usable_cores(), .on_step = show_step}));
+    status.show("");
+
+    const bool counts = results.size() == 1;
+    if (counts && settings_.answer.is_exercise()) record_check(results.back());
+    if (settings_.quiet) continue;
+    if (!rubric_.device.empty()) {
+      print(counts ? "As it will be graded: " + verdict_line(results.back(), style) + "\n"
+                   : "\nOn your own device, which does not count for the grade:\n\n");
+    }
+    print(lab_text(results.back(), style, settings_.compare));
+  }
+  if (!settings_.quiet && settings_.answer.is_exercise()) {
+    print(printable(advice_after(lab, results.front())));
+  }
+  return results;
+}
+
+}  // namespace overlap::cli

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <mutex>
+#include <string>
+
+namespace overlap::cli {
+
+/// One line on standard error that says what is being done, and then goes away. It writes nothing
+/// into a pipe. Safe to use from several threads.
+class StatusLine {
+ public:
+  ~StatusLine() { show(""); }
+  void show(const std::string& text);
+
+ private:
+  std::mutex mutex_;
+};
+
+void print(const std::string& text);
+
+}  // namespace overlap::cli

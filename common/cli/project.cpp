@@ -1,0 +1,75 @@
+// The commands that hand over to the project's own build tools.
+
+#include <unistd.h>
+
+#include <memory>
+#include <system_error>
+
+#include "cli/command.hpp"
+#include "cli/console.hpp"
+#include "course/files.hpp"
+#include "course/installation.hpp"
+#include "course/process.hpp"
+
+namespace overlap::cli {
+namespace {
+
+using Words = std::vector<std::string>;
+
+void require_checkout_with(const std::string& path) {
+  const Installation& here = installation();
+  if (here.build.empty() || !path_exists(here.shipped + "/" + path)) {
+    throw std::runtime_error("this needs a full checkout of Overlap Labs, which has " + path);
+  }
+}
+
+int run_meson_test(Words words, const Words& suites, const Words& more) {
+  require_checkout_with("tests");
+  words.insert(words.begin(), {"meson", "test", "-C", installation().build});
+  for (const std::string& suite : suites) words.push_back("--suite=" + suite);
+  words.insert(words.end(), more.begin(), more.end());
+  std::vector<char*> argv;
+  for (std::string& word : words) argv.push_back(word.data());
+  argv.push_back(nullptr);
+  execvp(argv[0], argv.data());
+  throw std::system_error(errno, std::generic_category(), "cannot run meson");
+}
+
+Subcommand meson_test_command(Subcommand command, const Words& words) {
+  const auto suites = std::make_shared<Words>();
+  const auto more = std::make_shared<Words>();
+  command.options = {{"--suite", suites.get(), "Only this lab, or this folder of tests/", "NAME"}};
+  command.after_dashes = more.get();
+  command.run = [=] { return run_meson_test(words, *suites, *more); };
+  return command;
+}
+
+int run_docs() {
+  require_checkout_with("docs/Doxyfile");
+  const Installation& here = installation();
+  output_of({.arguments = {"doxygen", "docs/Doxyfile"},
+             .environment = {"OVERLAP_SITE=" + make_folder(here.build + "/site"),
+                             "OVERLAP_VERSION=" + here.version},
+             .directory = here.shipped});
+  print("The manual is at " + display_path(here.build + "/site/index.html") + "\n");
+  return kPassed;
+}
+
+}  // namespace
+
+Subcommand test_command() {
+  return meson_test_command({"test", "Run the test suite; what follows -- goes to `meson test`",
+                             "test --suite 03-carveout-ordering"},
+                            {"--print-errorlogs"});
+}
+
+Subcommand bench_command() {
+  return meson_test_command({"bench", "Measure the figures in docs/performance.md", "bench"},
+                            {"--benchmark", "--verbose"});
+}
+
+Subcommand docs_command() {
+  return {"docs", "Build the manual as a web site", "docs", {}, run_docs};
+}
+
+}  // namespace overlap::cli

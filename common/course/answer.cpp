@@ -1,0 +1,50 @@
+#include "course/answer.hpp"
+
+#include <fmt/core.h>
+
+#include <boost/crc.hpp>
+#include <filesystem>
+
+#include "course/files.hpp"
+
+namespace overlap {
+
+std::uint32_t Answer::seed() const {
+  boost::crc_32_type crc;
+  crc.process_bytes(text.data(), text.size());
+  return crc.checksum();
+}
+
+std::string Answer::defect() const {
+  if (text.size() > kMostAnswerBytes) return "the file is larger than 1 MiB";
+  if (text.find_first_not_of(" \t\n") == std::string::npos) return "the file is empty";
+  if (text.find('\0') != std::string::npos) {
+    return "the file is not UTF-8 text (it may be UTF-16): save it as UTF-8";
+  }
+  return {};
+}
+
+std::string Answer::translation_unit() const {
+  std::string quotable = name;
+  for (char& letter : quotable) {
+    if (letter == '"' || letter == '\\' || static_cast<unsigned char>(letter) < ' ') letter = '_';
+  }
+  return fmt::format("#line 1 \"{}\"\n{}\n", quotable, text);
+}
+
+Answer make_answer(std::string name, std::string bytes) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  if (bytes.starts_with(kByteOrderMark)) bytes.erase(0, kByteOrderMark.size());
+  std::erase(bytes, '\r');
+  return {std::move(name), std::move(bytes)};
+}
+
+Answer read_answer(const std::string& path) {
+  std::error_code unreadable;
+  if (std::filesystem::file_size(path, unreadable) > kMostAnswerBytes && !unreadable) {
+    throw std::runtime_error(path + " is larger than 1 MiB, the limit for an exercise");
+  }
+  return make_answer(absolute_path(path), read_file(path));
+}
+
+}  // namespace overlap

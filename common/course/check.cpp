@@ -1,0 +1,92 @@
+#include "course/check.hpp"
+
+#include <deque>
+
+#include "course/files.hpp"
+#include "course/installation.hpp"
+#include "course/parallel.hpp"
+#include "course/part_check.hpp"
+#include "course/score.hpp"
+
+namespace overlap {
+namespace {
+
+BuiltAnswer build_answer(const Lab& lab, const Answer& answer, const CheckOptions& options,
+                         const ScratchFolder& scratch, std::uint32_t seed) {
+  const bool has_real = !options.target.is_virtual();
+  const BuiltAnswer built{
+      .real_program = scratch / "real/lab",
+      .virtual_program = scratch / "virtual/lab",
+      .virtual_target = has_real ? choose_target("virtual") : options.target,
+      .seed = seed,
+  };
+  parallel_for(has_real ? 2 : 1, options.jobs, [&](std::size_t is_real) {
+    build_lab(lab, answer, {}, is_real ? options.target : built.virtual_target, *options.workbench,
+              make_folder(scratch / (is_real ? "real" : "virtual")),
+              is_real ? built.real_program : built.virtual_program);
+  });
+  return built;
+}
+
+std::vector<PartResult> judge_parts(const Lab& lab, const BuiltAnswer& built,
+                                    const CheckOptions& options, const ScratchFolder& scratch) {
+  std::deque<PartCheck> checks;
+  for (const Part& part : lab.parts) {
+    checks.emplace_back(lab, part, built, options, scratch / ("part-" + part.name));
+  }
+  std::vector<PartResult> results(checks.size());
+  const bool is_virtual = options.target.is_virtual();
+  parallel_for(checks.size(), options.jobs, [&](std::size_t i) {
+    checks[i].run_on_virtual_devices();
+    if (is_virtual) results[i] = checks[i].judge();
+  });
+  // Real times are taken with nothing else of ours running.
+  for (std::size_t i = 0; i < checks.size() && !is_virtual; ++i) results[i] = checks[i].judge();
+  return results;
+}
+
+std::vector<PartResult> skipped_parts(const Lab& lab) {
+  std::vector<PartResult> results;
+  for (const Part& part : lab.parts) {
+    results.push_back({.name = part.name, .title = part.title});
+    for (const Criterion& criterion : part.criteria) {
+      results.back().criteria.push_back({.name = criterion.name, .detail = "it was not run"});
+    }
+  }
+  return results;
+}
+
+}  // namespace
+
+void prepare_to_check(const Lab& lab, const Target& target) {
+  build_parts({kVirtualGpuPart, runtime_part(target), checks_part(lab.name)});
+}
+
+LabResult check_lab(const Lab& lab, const Answer& answer, const CheckOptions& given) {
+  const Workbench trusting;
+  CheckOptions options = given;
+  if (options.workbench == nullptr) options.workbench = &trusting;
+  LabResult result{
+      .lab = lab.name,
+      .title = lab.title,
+      .file = display_path(answer.name),
+      .device = {.name = options.target.name, .is_virtual = options.target.is_virtual()},
+      .device_option = options.target.option(),
+      .seed = options.seed.value_or(answer.seed()),
+      .parts = skipped_parts(lab),
+  };
+  const ScratchFolder scratch;
+  try {
+    options.on_step("compiling " + result.file);
+    const BuiltAnswer built = build_answer(lab, answer, options, scratch, result.seed);
+    result.parts = judge_parts(lab, built, options, scratch);
+  } catch (const CompileError& error) {
+    result.build = {"build", Verdict::fail, "it does not compile", error.what()};
+  } catch (const UnsupportedError& error) {
+    result.build = {"build", Verdict::inconclusive, error.what()};
+  }
+  score_lab(lab, result);
+  return result;
+}
+
+}  // namespace overlap

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "analysis/verdict.hpp"
+#include "course/answer.hpp"
+#include "course/lab.hpp"
+#include "course/part_run.hpp"
+#include "course/target.hpp"
+#include "course/workbench.hpp"
+
+namespace overlap {
+
+struct CheckOptions {
+  Target target;
+  std::optional<std::uint32_t> seed;  ///< The answer's own if absent.
+  unsigned jobs = 1;
+  const Workbench* workbench = nullptr;  ///< A trusting one if null.
+  /// Told what is being done, from any thread.
+  std::function<void(const std::string& step)> on_step = [](const std::string&) {};
+  /// Shown each run before its folders are removed.
+  std::function<void(const Part&, const Target&, const PartRun&)> on_run;
+};
+
+/// Builds the tool's own parts that checking this lab needs.
+void prepare_to_check(const Lab& lab, const Target& target);
+
+/// Builds, runs and judges an answer. A fault of the answer is in the result; any other is thrown.
+LabResult check_lab(const Lab& lab, const Answer& answer, const CheckOptions& options);
+
+}  // namespace overlap

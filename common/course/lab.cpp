@@ -1,0 +1,77 @@
+#include "course/lab.hpp"
+
+#include "course/installation.hpp"
+#include "course/yaml_file.hpp"
+
+namespace overlap {
+namespace {
+
+using Strings = std::vector<std::string>;
+
+constexpr int kDefaultSamples = 9;
+
+Criterion read_criterion(const std::string& name, const YAML::Node& node, const YAML::Node& part) {
+  allow_keys(node, {"points", "threshold", "device", "hints"});
+  Criterion criterion{
+      .name = name,
+      .points = value_or(node, "points", 0.0),
+      .threshold = value_or(node, "threshold", 0.0),
+      .device = value_or(node, "device", value_or<std::string>(part, "device", "")),
+      .hints = value_or(node, "hints", value_or<Strings>(part, "hints", {})),
+  };
+  if (criterion.is_gate() && criterion.points != 0) reject(node, name + " can earn no points");
+  return criterion;
+}
+
+Part read_part(const YAML::Node& node, const YAML::Node& lab) {
+  allow_keys(node, {"name", "title", "samples", "virtual_scale", "fresh_process", "device", "hints",
+                    "criteria"});
+  Part part{
+      .name = required(node, "name").as<std::string>(),
+      .title = required(node, "title").as<std::string>(),
+      .samples = value_or(node, "samples", value_or(lab, "samples", kDefaultSamples)),
+      .virtual_scale = value_or(node, "virtual_scale", value_or(lab, "virtual_scale", 1.0)),
+      .fresh_process = value_or(node, "fresh_process", false),
+  };
+  for (const auto& entry : required(node, "criteria")) {
+    part.criteria.push_back(read_criterion(entry.first.Scalar(), entry.second, node));
+  }
+  return part;
+}
+
+void read_lab(const YAML::Node& root, Lab& lab) {
+  allow_keys(root, {"title", "minutes", "samples", "virtual_scale", "flags", "sources", "parts"});
+  lab.title = required(root, "title").as<std::string>();
+  lab.minutes = required(root, "minutes").as<int>();
+  lab.flags = value_or<Strings>(root, "flags", {});
+  lab.sources.push_back({lab.folder + "/harness.cu", lab.flags});
+  for (const YAML::Node& source : root["sources"]) {
+    allow_keys(source, {"file", "flags"});
+    lab.sources.push_back({lab.folder + "/" + required(source, "file").as<std::string>(),
+                           value_or<Strings>(source, "flags", {})});
+  }
+  for (const YAML::Node& part : required(root, "parts")) lab.parts.push_back(read_part(part, root));
+  if (lab.total_points() != 100) reject(root["parts"], "the points must add up to 100");
+}
+
+}  // namespace
+
+std::string Lab::solution() const {
+  return installation().shipped + "/solutions/" + name + "/solution.cu";
+}
+
+double Lab::total_points() const {
+  double total = 0;
+  for (const Part& part : parts) {
+    for (const Criterion& criterion : part.criteria) total += criterion.points;
+  }
+  return total;
+}
+
+Lab load_lab(const std::string& name) {
+  Lab lab{.name = name, .folder = installation().course + "/labs/" + name};
+  read_yaml(lab.folder + "/lab.yaml", [&](const YAML::Node& root) { read_lab(root, lab); });
+  return lab;
+}
+
+}  // namespace overlap

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace overlap {
+
+struct Criterion {
+  std::string name;
+  double points = 0;
+  double threshold = 0;
+  std::string device;  ///< Always judged there; empty for the device that was asked for.
+  std::vector<std::string> hints;
+
+  /// A part that fails one of these earns nothing.
+  bool is_gate() const { return name == "values" || name == "ordering"; }
+};
+
+struct Part {
+  std::string name;
+  std::string title;
+  int samples = 0;
+  double virtual_scale = 1;
+  bool fresh_process = false;
+  std::vector<Criterion> criteria;
+};
+
+struct LabSource {
+  std::string path;
+  std::vector<std::string> flags;
+};
+
+/// What a lab's lab.yaml says.
+struct Lab {
+  std::string name;  ///< Its folder's, such as "03-carveout-ordering".
+  std::string title;
+  int minutes = 0;
+  std::string folder;
+  std::vector<std::string> flags;  ///< For the exercise and the harness.
+  std::vector<LabSource> sources;  ///< All but the exercise.
+  std::vector<Part> parts;
+
+  std::string number() const { return name.substr(0, name.find('-')); }
+  std::string exercise() const { return folder + "/exercise.cu"; }
+  std::string starter() const { return folder + "/.starter.cu"; }
+  std::string handout() const { return folder + "/README.md"; }
+  std::string solution() const;
+  double total_points() const;
+};
+
+/// The course's labs, in order.
+std::vector<std::string> lab_names();
+
+/// Takes `3`, `03`, `carveout`, or the folder's name or path. Throws, listing the near ones.
+std::string find_lab(const std::string& text, const std::vector<std::string>& names = lab_names());
+
+/// Throws if lab.yaml is faulty, naming the fault.
+Lab load_lab(const std::string& name);
+
+}  // namespace overlap

@@ -1,0 +1,137 @@
+#include "course/part_check.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "analysis/analysis.hpp"
+
+namespace overlap {
+namespace {
+
+/// Noise is met with one more run, of this many times the samples.
+constexpr int kMoreSamples = 3;
+
+std::optional<Snapshot> median_sample(const PartRun& run, std::string_view phase_name) {
+  std::vector<Snapshot> samples;
+  for (const auto& trace : run.traces) {
+    for (const Phase& phase : trace->phases) {
+      if (phase.name == phase_name) samples.push_back({trace, phase});
+    }
+  }
+  if (samples.empty()) return std::nullopt;
+  if (samples.back().phase.end == kNever) return samples.back();
+  std::ranges::sort(samples, {}, [](const Snapshot& s) { return s.phase.end - s.phase.start; });
+  return samples[samples.size() / 2];
+}
+
+void add_new_findings(PartResult& result, std::vector<Finding> findings, const Trace& trace) {
+  for (Finding& finding : findings) {
+    const bool known = std::ranges::any_of(result.findings, [&](const Finding& other) {
+      return other.cause == finding.cause && other.locations == finding.locations;
+    });
+    if (!known) result.findings.push_back(std::move(finding));
+  }
+  result.sources.insert(result.sources.end(), trace.sources.begin(), trace.sources.end());
+}
+
+}  // namespace
+
+PartCheck::PartCheck(const Lab& lab, const Part& part, const BuiltAnswer& built,
+                     const CheckOptions& options, std::string folder)
+    : lab_(lab), part_(part), built_(built), options_(options), folder_(std::move(folder)) {}
+
+Target PartCheck::target_for(const Criterion& criterion) const {
+  if (!criterion.device.empty()) return choose_target(criterion.device);
+  return criterion.name == "ordering" ? built_.virtual_target : options_.target;
+}
+
+const PartRun& PartCheck::run_on(const Target& target, int attempt) {
+  Attempt& latest = latest_[target.option()];
+  if (latest.number >= attempt) return latest.run;
+  options_.on_step(fmt::format("running `{}` on {}{}", part_.name, target.option(),
+                               attempt > 1 ? ", with more samples" : ""));
+  const RunOrder order{
+      .program = target.is_virtual() ? built_.virtual_program : built_.real_program,
+      .folder = fmt::format("{}/{}-{}", folder_, target.profile, attempt),
+      .seed = built_.seed,
+      .samples = target.is_virtual() ? 1 : part_.samples * (attempt > 1 ? kMoreSamples : 1),
+  };
+  latest = {attempt, run_part(part_, target, order, *options_.workbench)};
+  if (options_.on_run) options_.on_run(part_, target, latest.run);
+  return latest.run;
+}
+
+void PartCheck::run_on_virtual_devices() {
+  for (const Criterion& criterion : part_.criteria) {
+    if (const Target target = target_for(criterion); target.is_virtual()) run_on(target, 1);
+  }
+}
+
+CriterionResult PartCheck::judge_on(const Criterion& criterion, const Target& target) {
+  CriterionResult result{.name = criterion.name, .device = target.option()};
+  const auto with = [&](Verdict verdict, const std::string& detail) {
+    result.verdict = verdict;
+    result.detail = detail;
+    return result;
+  };
+  const auto cannot_show = [&](const std::string& reason) {
+    if (target.is_virtual()) return with(Verdict::inconclusive, reason);
+    CriterionResult modelled = judge_on(criterion, built_.virtual_target);
+    modelled.detail += fmt::format(" (modelled, because on the real GPU {})", reason);
+    return modelled;
+  };
+
+  for (int attempt = 1;; ++attempt) {
+    const PartRun& run = run_on(target, attempt);
+    switch (run.state) {
+      case PartRun::State::complete: break;
+      case PartRun::State::unsupported: return with(Verdict::inconclusive, run.reason);
+      case PartRun::State::unavailable: return cannot_show(run.reason);
+      case PartRun::State::broken:
+        if (!std::exchange(latest_[target.option()].breakage_reported, true)) {
+          return with(Verdict::fail, run.reason);
+        }
+        // What made the program stop may itself be an ordering error.
+        if (criterion.name == "ordering" && !errors(*run.traces.back()).empty()) break;
+        return with(Verdict::skipped, "the program did not finish");
+    }
+    const Judgement judgement = judge_run(lab_, part_, criterion, run);
+    result.illustration = judgement.illustration;
+    switch (judgement.answer) {
+      case judge::Answer::pass: return with(Verdict::pass, judgement.detail);
+      case judge::Answer::fail: return with(Verdict::fail, judgement.detail);
+      case judge::Answer::cannot_show: return cannot_show(judgement.detail);
+      case judge::Answer::too_noisy: break;
+    }
+    if (attempt > 1 || target.is_virtual()) return with(Verdict::inconclusive, judgement.detail);
+  }
+}
+
+void PartCheck::add_findings(PartResult& result) const {
+  // Errors come from every run, warm-ups included; the rest from the run that the timeline shows.
+  for (const auto& [device, attempt] : latest_) {
+    const Trace& trace = *attempt.run.traces.back();
+    add_new_findings(result, errors(trace), trace);
+    if (result.learner && device != options_.target.option()) continue;
+    if (auto learner = median_sample(attempt.run, "learner")) {
+      result.learner = std::move(learner);
+      result.baseline = median_sample(attempt.run, "baseline");
+    }
+  }
+  if (!result.learner) return;
+  const Trace& trace = *result.learner->trace;
+  add_new_findings(result, analyse(trace, Window::of(result.learner->phase)).findings, trace);
+}
+
+PartResult PartCheck::judge() {
+  PartResult result{.name = part_.name, .title = part_.title};
+  for (const Criterion& criterion : part_.criteria) {
+    result.criteria.push_back(judge_on(criterion, target_for(criterion)));
+  }
+  add_findings(result);
+  return result;
+}
+
+}  // namespace overlap

@@ -1,0 +1,110 @@
+#include "course/part_run.hpp"
+
+#include <fmt/core.h>
+
+#include <optional>
+#include <sstream>
+
+#include "course/files.hpp"
+#include "course/installation.hpp"
+#include "course/runner.hpp"
+#include "report/text.hpp"
+#include "trace/file.hpp"
+
+namespace overlap {
+namespace {
+
+constexpr int kRunSeconds = 20;
+/// The virtual GPU is limited by CPU time, so that a busy machine changes no verdict.
+constexpr int kVirtualClockSeconds = 10 * kRunSeconds;
+constexpr std::size_t kRunOutputBytes = std::size_t{1} << 20;
+constexpr std::size_t kQuotedErrorColumns = 300;
+
+Command harness_command(const Part& part, const Target& target, const PartRun& run,
+                        const std::string& program, int samples, const std::string& folder) {
+  return {
+      .arguments = {program, "--part", part.name, "--seed", std::to_string(run.seed), "--samples",
+                    std::to_string(samples), "--scale", fmt::format("{}", run.scale), "--out",
+                    folder},
+      // CUDA's defaults, whatever the learner's shell has set.
+      .environment = {"CUDA_MODULE_LOADING=LAZY", "CUDA_DEVICE_MAX_CONNECTIONS=8",
+                      "CUDA_LAUNCH_BLOCKING=0"},
+      .directory = folder,
+      .time_limit_s = 1.0 * (target.is_virtual() ? kVirtualClockSeconds : kRunSeconds),
+      .cpu_limit_s = target.is_virtual() ? kRunSeconds : 0,
+      .output_limit_bytes = kRunOutputBytes,
+  };
+}
+
+std::string last_line_of(std::string_view text) {
+  while (text.ends_with('\n')) text.remove_suffix(1);
+  return shorten(printable_line(text.substr(text.rfind('\n') + 1)), kQuotedErrorColumns);
+}
+
+void note_how_it_ended(const Trace& trace, const std::string& folder, PartRun& run) {
+  for (const Fault& fault : trace.faults) {
+    if (fault.kind != FaultKind::unsupported) continue;
+    run.state = PartRun::State::unsupported;
+    run.reason = fault.message;
+    return;
+  }
+  const Outcome& outcome = trace.outcome;
+  if (outcome.exit_code != 0 || !outcome.ending.empty()) {
+    run.state = PartRun::State::broken;
+    run.reason = "the program " + (outcome.ending.empty()
+                                       ? fmt::format("stopped with status {}", outcome.exit_code)
+                                       : outcome.ending);
+    const std::string last_words = last_line_of(outcome.standard_error);
+    if (!last_words.empty()) run.reason += ": " + last_words;
+  } else if (path_exists(folder + "/unavailable")) {
+    run.state = PartRun::State::unavailable;
+    run.reason = read_file(folder + "/unavailable");
+  }
+}
+
+}  // namespace
+
+PartRun run_part(const Part& part, const Target& target, const RunOrder& order,
+                 const Workbench& workbench) {
+  PartRun run{.seed = order.seed, .scale = target.is_virtual() ? part.virtual_scale : 1};
+  const int processes = part.fresh_process ? order.samples : 1;
+  const std::string program_folder = order.program.substr(0, order.program.rfind('/'));
+  // Checks take turns on a real GPU, or each would see the other as noise.
+  std::optional<Descriptor> turn;
+  if (!target.is_virtual()) turn.emplace(lock_file(installation().state + "/gpu.lock"));
+
+  for (int i = 0; i < processes && run.state == PartRun::State::complete; ++i) {
+    const std::string folder = make_folder(fmt::format("{}/{}", order.folder, i));
+    const std::string journal = folder + "/journal";
+    const Command harness =
+        harness_command(part, target, run, order.program, order.samples / processes, folder);
+    ProcessResult result = run_process(
+        workbench.confine(traced(harness, target, journal), target, folder, program_folder));
+    throw_if_interrupted();
+    auto trace = std::make_shared<const Trace>(collect_trace(journal, std::move(result), target));
+    save_trace(*trace, folder + "/" + judge::kTraceFile);
+    note_how_it_ended(*trace, folder, run);
+    run.folders.push_back(folder);
+    run.traces.push_back(std::move(trace));
+  }
+  return run;
+}
+
+Judgement judge_run(const Lab& lab, const Part& part, const Criterion& criterion,
+                    const PartRun& run) {
+  Command checks{.arguments = {path_of_part(checks_part(lab.name)),
+                               part.name + "." + criterion.name,
+                               fmt::format("{}", criterion.threshold), std::to_string(run.seed),
+                               fmt::format("{}", run.scale)}};
+  checks.arguments.insert(checks.arguments.end(), run.folders.begin(), run.folders.end());
+  std::istringstream reply(output_of(checks));
+  Judgement judgement;
+  int answer = 0;
+  if (!(reply >> answer)) throw std::runtime_error(checks.arguments[0] + " gave no verdict");
+  judgement.answer = static_cast<judge::Answer>(answer);
+  std::getline(reply.ignore(), judgement.detail);
+  std::getline(reply, judgement.illustration, '\0');
+  return judgement;
+}
+
+}  // namespace overlap

@@ -1,0 +1,76 @@
+#include "course/progress.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "course/files.hpp"
+#include "course/installation.hpp"
+#include "course/lab.hpp"
+
+namespace overlap {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Progress, verdict, score, best_score, ever_passed, failed,
+                                   hints_seen)
+
+namespace {
+
+constexpr int kProgressFormat = 1;
+
+std::string progress_folder() { return installation().state + "/progress"; }
+
+std::string progress_path(const std::string& lab_name) {
+  return progress_folder() + "/" + lab_name + ".json";
+}
+
+std::string first_failure(const LabResult& result) {
+  if (result.build) return result.build->verdict == Verdict::fail ? kFailedToBuild : "";
+  for (const PartResult& part : result.parts) {
+    for (const CriterionResult& criterion : part.criteria) {
+      if (criterion.verdict == Verdict::fail) return part.name + "." + criterion.name;
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+Progress load_progress(const std::string& lab_name) {
+  const std::string path = progress_path(lab_name);
+  if (!path_exists(path)) return {};
+  try {
+    const auto json = nlohmann::json::parse(read_file(path));
+    if (json.at("format").get<int>() > kProgressFormat) {
+      throw std::runtime_error(path + " was written by a newer overlap: update this one");
+    }
+    return json.get<Progress>();
+  } catch (const nlohmann::json::exception&) {
+    throw std::runtime_error(path + " is damaged: delete it, and check the lab again");
+  }
+}
+
+void change_progress(const std::string& lab_name, const std::function<void(Progress&)>& change) {
+  const Descriptor lock = lock_file(make_folder(progress_folder()) + "/lock");
+  Progress progress = load_progress(lab_name);
+  change(progress);
+  nlohmann::json json = progress;
+  json["format"] = kProgressFormat;
+  write_file(progress_path(lab_name), json.dump(2) + "\n");
+}
+
+void record_check(const LabResult& result) {
+  change_progress(result.lab, [&](Progress& progress) {
+    progress.verdict = name_of(result.verdict);
+    progress.score = result.score;
+    progress.best_score = std::max(progress.best_score, result.score);
+    progress.ever_passed |= result.verdict == Verdict::pass;
+    progress.failed = first_failure(result);
+  });
+}
+
+std::string next_lab() {
+  for (const std::string& name : lab_names()) {
+    if (!load_progress(name).ever_passed) return name;
+  }
+  return {};
+}
+
+}  // namespace overlap

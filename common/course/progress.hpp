@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include "analysis/verdict.hpp"
+
+namespace overlap {
+
+/// What the learner has done in one lab.
+struct Progress {
+  std::string verdict;  ///< Of the last check; empty before the first.
+  double score = 0;
+  double best_score = 0;
+  bool ever_passed = false;
+  std::string failed;                     ///< The last check's first failed "part.criterion".
+  std::map<std::string, int> hints_seen;  ///< By "part.criterion".
+};
+
+/// Progress::failed, when the exercise did not compile.
+inline constexpr const char* kFailedToBuild = "build";
+
+Progress load_progress(const std::string& lab_name);
+
+/// Reads, changes and replaces it as one step, whatever else is running.
+void change_progress(const std::string& lab_name, const std::function<void(Progress&)>& change);
+
+void record_check(const LabResult& result);
+
+/// The first lab that has not been passed, or empty.
+std::string next_lab();
+
+}  // namespace overlap

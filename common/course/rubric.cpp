@@ -1,0 +1,87 @@
+#include "course/rubric.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "course/files.hpp"
+#include "course/installation.hpp"
+#include "course/yaml_file.hpp"
+
+namespace overlap {
+namespace {
+
+Criterion* criterion_named(Lab& lab, const std::string& name) {
+  for (Part& part : lab.parts) {
+    for (Criterion& criterion : part.criteria) {
+      if (part.name + "." + criterion.name == name) return &criterion;
+    }
+  }
+  return nullptr;
+}
+
+std::optional<double> read_amount(const YAML::Node& map, const char* key) {
+  if (!map[key]) return std::nullopt;
+  const auto amount = map[key].as<double>();
+  if (!std::isfinite(amount) || amount < 0)
+    reject(map[key], fmt::format("{} must be 0 or more", key));
+  return amount;
+}
+
+void read_changes(const std::string& lab_name, const YAML::Node& node, Rubric& rubric) {
+  Lab lab = load_lab(lab_name);
+  if (!node.IsMap()) reject(node, "expected `part.criterion: {points: 50}` here");
+  for (const auto& entry : node) {
+    const std::string name = entry.first.Scalar();
+    const Criterion* criterion = criterion_named(lab, name);
+    if (criterion == nullptr) reject(entry.first, lab.name + " has no criterion `" + name + "`");
+    allow_keys(entry.second, {"points", "threshold"});
+    rubric.changes.push_back({lab.name, name, read_amount(entry.second, "points"),
+                              read_amount(entry.second, "threshold")});
+    if (criterion->is_gate() && rubric.changes.back().points.value_or(0) != 0) {
+      reject(entry.first, name + " is a gate, and can earn no points");
+    }
+  }
+  if (rubric.applied_to(lab).total_points() == 0) reject(node, lab.name + " has no points left");
+}
+
+}  // namespace
+
+Lab Rubric::applied_to(Lab lab) const {
+  for (const Change& change : changes) {
+    if (change.lab != lab.name) continue;
+    Criterion& criterion = *criterion_named(lab, change.criterion);
+    criterion.points = change.points.value_or(criterion.points);
+    criterion.threshold = change.threshold.value_or(criterion.threshold);
+  }
+  return lab;
+}
+
+Rubric load_rubric(const std::string& path) {
+  Rubric rubric{.path = path.empty() ? installation().course + "/" + kRubricFile : path};
+  if (path.empty() && !path_exists(rubric.path)) return {};
+  read_yaml(rubric.path, [&](const YAML::Node& root) {
+    allow_keys(root, {"device", "labs"});
+    rubric.device = value_or<std::string>(root, "device", "");
+    for (const auto& entry : root["labs"]) {
+      read_changes(find_lab(entry.first.Scalar()), entry.second, rubric);
+    }
+  });
+  return rubric;
+}
+
+std::string rubric_text(const std::string& device, const std::vector<Lab>& labs) {
+  std::string text = fmt::format("device: {}\nlabs:\n", device);
+  for (const Lab& lab : labs) {
+    text += fmt::format("  {}:\n", lab.name);
+    for (const Part& part : lab.parts) {
+      for (const Criterion& criterion : part.criteria) {
+        text += fmt::format("    {}.{}: {{points: {}, threshold: {}}}\n", part.name, criterion.name,
+                            criterion.points, criterion.threshold);
+      }
+    }
+  }
+  return text;
+}
+
+}  // namespace overlap

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "course/lab.hpp"
+
+namespace overlap {
+
+/// An instructor's changes to how labs are graded.
+struct Rubric {
+  struct Change {
+    std::string lab;
+    std::string criterion;  ///< "part.criterion".
+    std::optional<double> points;
+    std::optional<double> threshold;
+  };
+
+  std::string path;    ///< Empty if there is none.
+  std::string device;  ///< The one that grades; empty if none is fixed.
+  std::vector<Change> changes;
+
+  /// The lab, with this rubric's points and thresholds.
+  Lab applied_to(Lab lab) const;
+};
+
+inline constexpr const char* kRubricFile = "rubric.yaml";
+
+/// Reads that file or, given no path, the course's own rubric.yaml if it has one.
+Rubric load_rubric(const std::string& path = {});
+
+/// A rubric that fixes the device, and every point and threshold of these labs as they stand.
+std::string rubric_text(const std::string& device, const std::vector<Lab>& labs);
+
+}  // namespace overlap

@@ -1,0 +1,42 @@
+#include "course/score.hpp"
+
+#include <cmath>
+
+namespace overlap {
+namespace {
+
+bool passes_gates(const Part& part, const PartResult& result) {
+  for (std::size_t i = 0; i < part.criteria.size(); ++i) {
+    if (part.criteria[i].is_gate() && result.criteria[i].verdict != Verdict::pass) return false;
+  }
+  return true;
+}
+
+/// A failure is certain whatever else is open.
+Verdict combine(Verdict so_far, Verdict next) {
+  if (so_far == Verdict::fail || next == Verdict::fail) return Verdict::fail;
+  return next == Verdict::pass ? so_far : Verdict::inconclusive;
+}
+
+}  // namespace
+
+void score_lab(const Lab& lab, LabResult& result) {
+  // An instructor's points need not add up to 100.
+  const double total = lab.total_points();
+  double score = 0;
+  result.verdict = result.build ? result.build->verdict : Verdict::pass;
+  for (std::size_t p = 0; p < lab.parts.size(); ++p) {
+    const Part& part = lab.parts[p];
+    const bool earns = passes_gates(part, result.parts[p]);
+    for (std::size_t c = 0; c < part.criteria.size(); ++c) {
+      CriterionResult& judged = result.parts[p].criteria[c];
+      judged.points = part.criteria[c].points * 100 / total;
+      judged.earned = earns && judged.verdict == Verdict::pass ? judged.points : 0;
+      score += judged.earned;
+      result.verdict = combine(result.verdict, judged.verdict);
+    }
+  }
+  result.score = std::round(score * 10) / 10;
+}
+
+}  // namespace overlap

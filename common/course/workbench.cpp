@@ -1,0 +1,66 @@
+#include "course/workbench.hpp"
+
+#include <fmt/core.h>
+
+#include "course/files.hpp"
+#include "course/installation.hpp"
+#include "course/parallel.hpp"
+
+namespace overlap {
+namespace {
+
+Flags flags_for(const Lab& lab, Flags own, const Flags& extra) {
+  own.insert(own.end(), {"-I", lab.folder});
+  own.insert(own.end(), extra.begin(), extra.end());
+  return own;
+}
+
+std::string compile_given(const LabSource& source, const Flags& flags, const Target& target) {
+  try {
+    return compile_cached(source.path, flags, target);
+  } catch (const CompileError& error) {
+    throw std::runtime_error(fmt::format("{}, which comes with the lab, does not compile:\n{}",
+                                         display_path(source.path), error.what()));
+  }
+}
+
+}  // namespace
+
+std::string Workbench::compile(const Lab& /*lab*/, const Answer& answer, const Flags& flags,
+                               const Target& target, const std::string& folder) const {
+  // A copy is compiled, so that "lab.cuh" is always the lab's, whatever lies beside the file.
+  const std::string copy =
+      fmt::format("{}/{:016x}.cu", make_folder(installation().state + "/answers"),
+                  std::hash<std::string>{}(answer.name));
+  const Descriptor lock = lock_file(fmt::format("{}.{}.lock", copy, target.option()));
+  const std::string text = answer.translation_unit();
+  if (!path_exists(copy) || read_file(copy) != text) write_file(copy, text);
+  std::string object = folder + "/exercise.o";
+  write_file(object, read_file(compile_cached(copy, flags, target)));
+  return object;
+}
+
+Command Workbench::confine(Command command, const Target& /*target*/, const std::string& /*folder*/,
+                           const std::string& /*program_folder*/) const {
+  return command;
+}
+
+void build_lab(const Lab& lab, const Answer& answer, const Flags& extra_flags, const Target& target,
+               const Workbench& workbench, const std::string& folder, const std::string& program) {
+  if (const std::string defect = answer.defect(); !defect.empty()) {
+    throw CompileError(fmt::format("{}: {}\n", display_path(answer.name), defect));
+  }
+  std::vector<std::string> objects(lab.sources.size() + 1);
+  parallel_for(objects.size(), usable_cores(), [&](std::size_t i) {
+    if (i == 0) {
+      objects[i] =
+          workbench.compile(lab, answer, flags_for(lab, lab.flags, extra_flags), target, folder);
+    } else {
+      const LabSource& source = lab.sources[i - 1];
+      objects[i] = compile_given(source, flags_for(lab, source.flags, extra_flags), target);
+    }
+  });
+  run_compiler(link_command(objects, lab.flags, target, program));
+}
+
+}  // namespace overlap

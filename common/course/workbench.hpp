@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+#include "course/answer.hpp"
+#include "course/compiler.hpp"
+#include "course/lab.hpp"
+
+namespace overlap {
+
+/// Where an answer is compiled and run. This one trusts it, as a learner trusts their own file.
+class Workbench {
+ public:
+  virtual ~Workbench() = default;
+
+  /// Returns the answer's object file. `folder` is empty, and lasts as long as the check.
+  virtual std::string compile(const Lab& lab, const Answer& answer, const Flags& flags,
+                              const Target& target, const std::string& folder) const;
+
+  /// The command as it is to be run. It needs to write only in `folder`, and to read only there
+  /// and in `program_folder`.
+  virtual Command confine(Command command, const Target& target, const std::string& folder,
+                          const std::string& program_folder) const;
+};
+
+/// Builds the lab around an answer as the file `program`. Throws CompileError if the answer is at
+/// fault. `folder` takes what is made on the way.
+void build_lab(const Lab& lab, const Answer& answer, const Flags& extra_flags, const Target& target,
+               const Workbench& workbench, const std::string& folder, const std::string& program);
+
+}  // namespace overlap

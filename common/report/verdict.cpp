@@ -1,0 +1,127 @@
+#include "report/verdict.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "report/terminal.hpp"
+#include "report/text.hpp"
+#include "report/timeline.hpp"
+
+namespace overlap {
+namespace {
+
+std::string painted_verdict(Verdict verdict, const Style& style, int width) {
+  constexpr const char* kWords[] = {"pass", "FAIL", "open", "skip"};
+  constexpr Ink kInks[] = {Ink::green, Ink::red, Ink::yellow, Ink::faint};
+  const auto index = static_cast<int>(verdict);
+  return style.paint(kInks[index], fmt::format("{:{}}", kWords[index], width));
+}
+
+std::string points_text(const CriterionResult& criterion) {
+  return criterion.points > 0 ? fmt::format("{:.3g}/{:.3g}", criterion.earned, criterion.points)
+                              : "";
+}
+
+std::string criterion_text(const CriterionResult& criterion, const LabResult& lab, int name_width,
+                           const Style& style) {
+  constexpr int kVerdictWidth = 6;
+  std::string detail = criterion.verdict == Verdict::inconclusive ? "inconclusive: " : "";
+  detail += criterion.detail;
+  if (!criterion.device.empty() && criterion.device != lab.device_option) {
+    detail += " [judged on " + criterion.device + "]";
+  }
+  const std::string columns = fmt::format("{:{}}{:{}} {:>6}  ", "", 2 + kVerdictWidth,
+                                          criterion.name, name_width, points_text(criterion));
+  return wrap(printable(detail), style.width, columns)
+      .replace(2, kVerdictWidth, painted_verdict(criterion.verdict, style, kVerdictWidth));
+}
+
+std::string timelines_text(const PartResult& part, const Style& style, bool compare) {
+  const auto span_of = [](const std::optional<Snapshot>& snapshot) {
+    return snapshot ? timeline_span(*snapshot->trace, Window::of(snapshot->phase)) : 0;
+  };
+  const auto draw = [&](const Snapshot& snapshot, TimelineOptions options) {
+    return timeline(*snapshot.trace, Window::of(snapshot.phase), style, options);
+  };
+  if (span_of(part.learner) == 0) return {};
+  if (!compare || span_of(part.baseline) == 0) return "\n" + draw(*part.learner, {});
+  const Nanoseconds span = std::max(span_of(part.learner), span_of(part.baseline));
+  return "\nThe baseline:\n" + draw(*part.baseline, {.span = span}) + "\nYours:\n" +
+         draw(*part.learner, {.span = span});
+}
+
+std::string part_text(const PartResult& part, const LabResult& lab, const Style& style,
+                      bool compare) {
+  std::string text =
+      "\n" + style.paint(Ink::bold, printable_line(part.name + ": " + part.title)) + "\n";
+  int name_width = 0;
+  for (const CriterionResult& criterion : part.criteria) {
+    name_width = std::max<int>(name_width, criterion.name.size());
+  }
+  std::string illustrations;
+  bool points_withheld = false;
+  for (const CriterionResult& criterion : part.criteria) {
+    text += criterion_text(criterion, lab, name_width, style);
+    if (!criterion.illustration.empty()) illustrations += "\n" + printable(criterion.illustration);
+    points_withheld |= criterion.verdict == Verdict::pass && criterion.earned < criterion.points;
+  }
+  if (points_withheld) text += "  A part earns its points only once values and ordering pass.\n";
+  text += illustrations + timelines_text(part, style, compare);
+  if (!part.findings.empty()) text += "\n" + findings_text(part.findings, part.sources, style);
+  return text;
+}
+
+Json criterion_json(const CriterionResult& criterion, const std::string& part) {
+  Json json = {{"name", criterion.name},     {"part", part},
+               {"detail", criterion.detail}, {"verdict", name_of(criterion.verdict)},
+               {"points", criterion.points}, {"earned", criterion.earned}};
+  if (!criterion.device.empty()) json["device"] = criterion.device;
+  if (!criterion.illustration.empty()) json["illustration"] = criterion.illustration;
+  return json;
+}
+
+}  // namespace
+
+std::string verdict_line(const LabResult& result, const Style& style) {
+  const std::string word = result.verdict == Verdict::pass ? style.paint(Ink::green, "PASS")
+                           : result.verdict == Verdict::fail
+                               ? style.paint(Ink::red, "FAIL")
+                               : style.paint(Ink::yellow, "INCONCLUSIVE");
+  return fmt::format("{}  {}  {}{:.3g}/100\n", word, printable_line(result.lab),
+                     result.verdict == Verdict::inconclusive ? "at least " : "", result.score);
+}
+
+std::string lab_text(const LabResult& result, const Style& style, bool compare) {
+  std::string text = style.paint(Ink::bold, printable_line(result.lab + ": " + result.title));
+  text += "\n" + printable_line(result.file) + "\n";
+  text += "on " + printable_line(device_caption(result.device)) + "\n";
+  if (result.build) {
+    text += "\n" + criterion_text(*result.build, result, 0, style);
+    if (!result.build->illustration.empty()) text += "\n" + printable(result.build->illustration);
+  } else {
+    for (const PartResult& part : result.parts) text += part_text(part, result, style, compare);
+  }
+  return text + "\n" + verdict_line(result, style);
+}
+
+void to_json(Json& json, const LabResult& result) {
+  Json criteria = Json::array();
+  Json findings = Json::array();
+  if (result.build) criteria.push_back(criterion_json(*result.build, ""));
+  for (const PartResult& part : result.parts) {
+    for (const CriterionResult& criterion : part.criteria) {
+      criteria.push_back(criterion_json(criterion, part.name));
+    }
+    for (const Finding& finding : part.findings) {
+      findings.emplace_back(finding)["part"] = part.name;
+    }
+  }
+  json = {{"lab", result.lab},       {"file", result.file},
+          {"device", result.device}, {"verdict", name_of(result.verdict)},
+          {"score", result.score},   {"seed", result.seed},
+          {"criteria", criteria},    {"findings", findings}};
+}
+
+}  // namespace overlap

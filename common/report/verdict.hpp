@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "analysis/verdict.hpp"
+#include "report/json.hpp"
+#include "report/style.hpp"
+
+namespace overlap {
+
+/// A lab's criteria, timelines and findings for a terminal. `compare` adds the baseline's timeline.
+std::string lab_text(const LabResult& result, const Style& style, bool compare);
+
+/// One line, such as "PASS  01-simple-streams  100/100".
+std::string verdict_line(const LabResult& result, const Style& style);
+
+void to_json(Json& json, const LabResult& result);
+
+}  // namespace overlap
