@@ -213,8 +213,11 @@ void Ordering::release(Index thread, Moment& channel) {
   absorb(channel, earlier);
 }
 
-void Ordering::acquire(Index thread, const Moment& channel) {
-  absorb(thread_state(thread).moment, channel);
+bool Ordering::acquire(Index thread, const Moment& channel) {
+  Moment& moment = thread_state(thread).moment;
+  const Clock before = moment.past;
+  absorb(moment, channel);
+  return moment.past != before;
 }
 
 void Ordering::acquire_start_of(Index thread, Node node) {

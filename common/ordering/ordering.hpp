@@ -77,7 +77,8 @@ class Ordering {
   /// @{
   /// Adds the thread's past to `channel`, which starts as a default Moment.
   void release(Index thread, Moment& channel);
-  void acquire(Index thread, const Moment& channel);
+  /// Returns false only if the thread learnt nothing.
+  bool acquire(Index thread, const Moment& channel);
   /// Puts the thread after all that precedes the node, as when it runs that host function.
   void acquire_start_of(Index thread, Node node);
   /// The thread's present, which nothing issued or released so far comes after.

@@ -1,3 +1,16 @@
+host_dep = declare_dependency(
+  link_whole: static_library('host',
+    'accesses.cpp', 'channels.cpp', 'flags.cpp', 'hooks.cpp', 'host.cpp', 'locks.cpp', 'openmp.cpp',
+    'openmp_loops.cpp', 'polling.cpp', 'pthreads.cpp', 'threads.cpp', 'virtual_time.cpp',
+    'wrappers.cpp',
+    dependencies: common_dep,
+    gnu_symbol_visibility: 'hidden',
+    override_options: ['optimization=2'],
+    pic: true,
+  ),
+  dependencies: [tracking_dep, trace_dep, threads_dep],
+)
+
 # How a program is built so that the virtual GPU sees its host side. The thread sanitizer's hooks
 # report loads and stores, and this folder supplies them in place of the sanitizer's runtime.
 vgpu_compile_flags = [
@@ -12,3 +25,11 @@ vgpu_compile_flags = [
 ]
 
 vgpu_link_flags = ['-pthread']
+foreach name : [
+  'memcpy', 'memmove', 'memset', 'memcmp', 'strlen', 'strcmp', 'strcpy', 'strncpy', 'qsort',
+  'vsnprintf', 'snprintf', 'sprintf', 'puts', 'fputs', 'fgets', 'fread', 'fwrite',
+  'read', 'pread', 'write', '_ZNSi4readEPcl', '_ZNSo5writeEPKcl',
+  '__cxa_guard_acquire', '__cxa_guard_release', '__cxa_guard_abort',
+]
+  vgpu_link_flags += '-Wl,--wrap=' + name
+endforeach

@@ -23,6 +23,7 @@ class PageMask {
 
   bool empty() const { return begin_ >= end_; }
   bool is_whole() const { return !bits_ && end_ - begin_ == kTrackedPageBytes; }
+  bool has_bitmap() const { return bits_ != nullptr; }
   std::uint32_t begin() const { return begin_; }
   std::uint32_t end() const { return end_; }
   std::uint32_t count() const;
@@ -31,8 +32,8 @@ class PageMask {
     return begin_ < other.end_ && other.begin_ < end_ &&
            (!(bits_ || other.bits_) || bits_overlap(other));
   }
-  void remove(const PageMask& other);
   void add(const PageMask& other);
+  void remove(const PageMask& other);
 
  private:
   PageBits as_bits() const;

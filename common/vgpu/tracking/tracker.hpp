@@ -58,7 +58,7 @@ class Tracker {
   /// @}
 
  private:
-  class State;
+  struct State;
   std::unique_ptr<State> state_;
 };
 

@@ -1,0 +1,169 @@
+#include "vgpu/host/accesses.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "vgpu/host/threads.hpp"
+
+namespace overlap::vgpu::host {
+
+AccessState access_state;
+
+namespace {
+
+constexpr std::int64_t kAccessesPerNanosecond = 2;
+/// With that rate, memcpy moves 10 GB/s.
+constexpr std::size_t kBytesPerAccess = 5;
+/// An instruction in a helper may have another caller each time that it moves to other memory.
+constexpr int kMostCapturesPerInstruction = 16;
+
+struct Origin {
+  Index site = kNone;
+  int captures = 0;
+};
+
+struct Pending {
+  Footprint footprint;
+  std::unordered_map<const void*, Origin> origins;
+  std::unordered_map<Index, Nanoseconds> first_touches;  ///< By site.
+  std::vector<Lookaside*> lookasides;
+  const void* last_flag_instruction = nullptr;
+  Index last_flag_site = kNone;
+  bool has_writes = false;
+  bool has_unnoticed_write = false;
+};
+
+Pending& pending() {
+  static auto* const state = new Pending;
+  return *state;
+}
+
+std::int64_t accesses_made() { return kAccessesPerTurn - access_state.left_in_turn; }
+
+Region region_at(std::uintptr_t address) {
+  if (!connection.tracker) return {.end = ~std::uint64_t{0}};
+  return connection.tracker->regions().at(address);
+}
+
+void refuse_device_memory(const Region& region, Touch touch, std::uintptr_t address) {
+  if (region.kind != MemoryKind::device) return;
+  stop_here(FaultKind::out_of_bounds,
+            fmt::format("The host {} device memory, {} bytes into an allocation of {}. Only "
+                        "kernels and copies can reach it.",
+                        touch == Touch::read || touch == Touch::poll ? "reads" : "writes",
+                        address - region.begin, region.end - region.begin));
+}
+
+ByteSet& pending_bytes(Touch touch, const Region& region, const void* instruction) {
+  Pending& state = pending();
+  Origin& origin = state.origins[instruction];
+  if (origin.captures < kMostCapturesPerInstruction) {
+    origin = {connection.sites->capture(), origin.captures + 1};
+    state.first_touches.try_emplace(origin.site, now() + accesses_made() / kAccessesPerNanosecond);
+  }
+  access_state.settled_flags = {};
+  if (touch == Touch::write && region.kind != MemoryKind::pageable) state.has_writes = true;
+  return state.footprint.bytes_of(touch, origin.site);
+}
+
+void look_up(Touch touch, std::uintptr_t address, std::uintptr_t end, const void* instruction) {
+  Lookaside& last = lookaside_of(touch, instruction);
+  while (address < end) {
+    const Region region = region_at(address);
+    refuse_device_memory(region, touch, address);
+    ByteSet* bytes = region.is_tracked() ? &pending_bytes(touch, region, instruction) : nullptr;
+    if (bytes) bytes->add(address, std::min<std::uintptr_t>(end, region.end) - address);
+    if (last.end == 0) pending().lookasides.push_back(&last);
+    last = {region.begin, region.end, bytes, instruction};
+    address = region.end;
+  }
+}
+
+void forget_lookasides() {
+  for (Lookaside* lookaside : pending().lookasides) *lookaside = {};
+  pending().lookasides.clear();
+}
+
+}  // namespace
+
+void note_unforeseen_access(Touch touch, std::uintptr_t address, std::uintptr_t bytes,
+                            const void* instruction) {
+  const Lookaside& last = lookaside_of(touch, instruction);
+  if (!in_program()) return;
+  // A miss must not move the clock: which accesses miss depends on where things were loaded.
+  ++library_depth;
+  if (access_state.left_in_turn <= 0) {
+    current_thread->clock += take_access_time();
+    current_thread->is_polling = false;
+    access_state.settled_flags = {};
+    catch_up();
+    access_state.last_address = address;
+  }
+  if (last.bytes && last.instruction == instruction && address >= last.begin &&
+      address + bytes <= last.end) {
+    last.bytes->add(address, bytes);
+  } else {
+    look_up(touch, address, address + bytes, instruction);
+  }
+  --library_depth;
+}
+
+void note_range(Touch touch, const void* address, std::size_t bytes, const void* instruction) {
+  if (bytes == 0 || !in_program()) return;
+  note_access(touch, address, bytes, instruction);
+  // A copy is a read and a write, each of which pays half.
+  access_state.left_in_turn -= static_cast<std::int64_t>(bytes / kBytesPerAccess / 2);
+}
+
+bool is_shared_with_device(const void* address) {
+  return region_at(reinterpret_cast<std::uintptr_t>(address)).is_tracked();
+}
+
+void record_flag_access(Touch touch, const void* pointer, std::size_t bytes,
+                        const void* instruction) {
+  const auto address = reinterpret_cast<std::uintptr_t>(pointer);
+  refuse_device_memory(region_at(address), touch, address);
+  flush_tracked_accesses();
+  Pending& state = pending();
+  if (std::exchange(state.last_flag_instruction, instruction) != instruction) {
+    state.last_flag_site = connection.sites->capture();
+  }
+  connection.tracker->record_host(this_thread(),
+                                  {touch, state.last_flag_site, page_runs(address, bytes)}, now());
+  if (touch == Touch::atomic) state.has_unnoticed_write = true;
+}
+
+void flush_tracked_accesses() {
+  Pending& state = pending();
+  if (state.footprint.empty()) return;
+  forget_lookasides();
+  for (const Touched& touched : state.footprint.take()) {
+    connection.tracker->record_host(this_thread(), touched, state.first_touches[touched.site]);
+  }
+  state.origins.clear();
+  state.first_touches.clear();
+  if (std::exchange(state.has_writes, false)) state.has_unnoticed_write = true;
+}
+
+void flush_accesses() {
+  flush_tracked_accesses();
+  forget_lookasides();
+  access_state.settled_flags = {};
+  pending().last_flag_instruction = nullptr;
+}
+
+Nanoseconds take_access_time() {
+  const std::int64_t made = accesses_made();
+  access_state.left_in_turn = kAccessesPerTurn - made % kAccessesPerNanosecond;
+  return made / kAccessesPerNanosecond;
+}
+
+bool take_write_notice() {
+  return std::exchange(pending().has_unnoticed_write, false) || pending().has_writes;
+}
+
+}  // namespace overlap::vgpu::host

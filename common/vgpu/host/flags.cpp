@@ -1,0 +1,91 @@
+#include "vgpu/host/flags.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "vgpu/host/accesses.hpp"
+#include "vgpu/host/channels.hpp"
+#include "vgpu/host/polling.hpp"
+#include "vgpu/host/threads.hpp"
+
+namespace overlap::vgpu::host {
+namespace {
+
+constexpr Nanoseconds kFlagTime = 2;
+
+std::unordered_set<const void*>& static_guards() {
+  static auto* const guards = new std::unordered_set<const void*>;
+  return *guards;
+}
+
+/// A flag that was only loaded is not settled for a store, so it goes by another name.
+const void* as_loaded(const FlagAccess& access) {
+  return reinterpret_cast<const void*>(~reinterpret_cast<std::uintptr_t>(access.address));
+}
+
+bool is_settled(const void* key) {
+  const auto& flags = access_state.settled_flags;
+  return std::find(flags.begin(), flags.end(), key) != flags.end();
+}
+
+void settle(const void* key) {
+  auto& flags = access_state.settled_flags;
+  std::shift_right(flags.begin(), flags.end(), 1);
+  flags.front() = key;
+}
+
+/// Counts a settled flag as a plain access, unless that ends the thread's turn.
+bool count_as_plain() { return --access_state.left_in_turn > 0; }
+
+void publish(const FlagAccess& access) {
+  const bool is_shared = is_shared_with_device(access.address);
+  if (is_shared)
+    record_flag_access(Touch::atomic, access.address, access.bytes, access.instruction);
+  release(access.address);
+  note_progress();
+  if (!is_shared) settle(access.address);
+}
+
+}  // namespace
+
+void before_flag_load(const FlagAccess& access) {
+  if ((is_settled(access.address) || is_settled(as_loaded(access))) && count_as_plain()) return;
+  if (!in_program()) return;
+  if (access_state.left_in_turn <= 0) access_state.settled_flags = {};
+  const ReplacedCall call;
+  const bool is_shared = is_shared_with_device(access.address);
+  const bool is_guard = access.bytes == 1 && static_guards().contains(access.address);
+  if (is_guard) catch_up_if_far_ahead();
+  const Loop loop =
+      is_guard ? Loop::working
+               : poll({.cost = kFlagTime, .flag = access.address, .is_on_device = is_shared});
+  if (is_shared) {
+    catch_up();
+    record_flag_access(Touch::poll, access.address, access.bytes, access.instruction);
+  }
+  acquire(access.address);
+  if (!is_shared && loop == Loop::working) settle(as_loaded(access));
+}
+
+void before_flag_store(const FlagAccess& access) {
+  if (is_settled(access.address) && count_as_plain()) return;
+  if (!in_program()) return;
+  const ReplacedCall call;
+  current_thread->clock += kFlagTime;
+  if (is_shared_with_device(access.address)) {
+    catch_up();
+  } else {
+    catch_up_if_far_ahead();
+  }
+  publish(access);
+}
+
+void after_flag_update(const FlagAccess& access) {
+  if (is_settled(access.address) || !in_program()) return;
+  const ReplacedCall call;
+  publish(access);
+}
+
+void note_static_guard(const void* guard) { static_guards().insert(guard); }
+
+}  // namespace overlap::vgpu::host

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+
+/// Volatile and atomic accesses, by which the host meets other threads and kernels. Each orders as
+/// the strongest atomic does, whatever its memory order.
+namespace overlap::vgpu::host {
+
+struct FlagAccess {
+  const void* address = nullptr;
+  std::size_t bytes = 0;
+  const void* instruction = nullptr;
+};
+
+/// Other threads may run in these two, and so must be called before the access.
+void before_flag_load(const FlagAccess& access);
+void before_flag_store(const FlagAccess& access);
+/// For an atomic update that changed the value, after before_flag_load().
+void after_flag_update(const FlagAccess& access);
+
+/// The guard of a function's static variable is read at every call, by a thread that is not
+/// waiting.
+void note_static_guard(const void* guard);
+
+}  // namespace overlap::vgpu::host

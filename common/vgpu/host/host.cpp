@@ -1,0 +1,78 @@
+#include "vgpu/host/host.hpp"
+
+#include <cstring>
+#include <utility>
+
+#include "vgpu/host/accesses.hpp"
+#include "vgpu/host/polling.hpp"
+#include "vgpu/host/threads.hpp"
+
+namespace overlap::vgpu::host {
+
+void connect(Machine& machine, Tracker& tracker, CallSites& sites) {
+  connection = {&machine, &tracker, &sites};
+}
+
+Ordering& ordering() {
+  static auto* const instance = new Ordering;
+  return *instance;
+}
+
+LibraryScope::LibraryScope() {
+  const bool is_outermost = in_program();
+  const ReplacedCall call;
+  if (is_outermost) flush_accesses();
+  ++library_depth;
+}
+
+LibraryScope::~LibraryScope() { --library_depth; }
+
+Index this_thread() { return current_thread->id; }
+
+Nanoseconds now() { return current_thread->clock; }
+
+bool take_clock_read() { return std::exchange(current_thread->has_read_clock, false); }
+
+void spend(Nanoseconds duration) {
+  if (duration > 0) note_progress();
+  current_thread->clock += duration;
+  catch_up();
+}
+
+void spend_polling(Nanoseconds duration) {
+  poll({.cost = duration, .is_on_device = true});
+  catch_up();
+}
+
+void block_until(const std::function<bool()>& condition) {
+  while (!condition()) {
+    current_thread->condition = &condition;
+    catch_up();
+  }
+}
+
+void start_host_function(Node node, std::function<void()> function,
+                         std::function<void()> finished) {
+  const int error = start_thread({
+      .time = device_time(),
+      .before =
+          [node](Index thread) {
+            ordering().acquire_start_of(thread, node);
+            connection.tracker->begin_host_function(thread, node);
+          },
+      .body = [function = std::move(function), finished = std::move(finished)]() -> void* {
+        function();
+        const LibraryScope scope;
+        catch_up();
+        connection.tracker->end_host_function(this_thread());
+        finished();
+        return nullptr;
+      },
+  });
+  if (error != 0) {
+    stop_here(FaultKind::unsupported,
+              std::string("No thread could be started for a host function: ") + strerror(error));
+  }
+}
+
+}  // namespace overlap::vgpu::host

@@ -1,0 +1,260 @@
+#include "vgpu/host/threads.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <climits>
+#include <cstdio>
+#include <memory>
+#include <unordered_set>
+#include <utility>
+#include <vector>
+
+#include "vgpu/host/accesses.hpp"
+#include "vgpu/host/channels.hpp"
+
+namespace overlap::vgpu::host {
+
+constinit thread_local Thread* current_thread = nullptr;
+constinit thread_local int library_depth = 0;
+Connection connection;
+
+namespace {
+
+constexpr Nanoseconds kFarAhead = 5'000;
+constexpr Nanoseconds kWakeLatency = 2'000;
+
+struct Threads {
+  std::vector<Thread*> live;
+  std::unordered_set<pthread_t> live_handles;
+  Index created = 0;
+  Nanoseconds device_time = 0;
+  bool is_deadlocked = false;
+  pthread_key_t exit_key{};
+};
+
+// Never destroyed, since the program's destructors still use threads and clocks.
+Threads& threads() {
+  static auto* const state = new Threads;
+  return *state;
+}
+
+struct NewThread {
+  Thread* thread = nullptr;
+  std::function<void*()> body;
+};
+
+bool is_blocked(const Thread& thread) { return thread.condition || thread.address; }
+
+Nanoseconds ready_time(const Thread& thread) {
+  return is_blocked(thread) ? thread.deadline : thread.clock;
+}
+
+bool is_sooner(Nanoseconds time, Nanoseconds other) {
+  return time != kNever && (other == kNever || time < other);
+}
+
+Nanoseconds next_device_event() {
+  return connection.machine ? connection.machine->next_event_time() : kNever;
+}
+
+void tell_device_of_writes() {
+  if (take_write_notice()) connection.machine->host_wrote();
+}
+
+void advance_device(Nanoseconds time) {
+  threads().device_time = std::max(threads().device_time, time);
+  if (connection.machine) connection.machine->advance_to(threads().device_time);
+}
+
+Thread* earliest_thread() {
+  Thread* earliest = nullptr;
+  for (Thread* thread : threads().live) {
+    if (thread->condition && (*thread->condition)()) {
+      thread->condition = nullptr;
+      thread->clock = std::max(thread->clock, threads().device_time);
+    }
+    if (is_sooner(ready_time(*thread), earliest ? ready_time(*earliest) : kNever)) {
+      earliest = thread;
+    }
+  }
+  return earliest;
+}
+
+/// The thread whose line best explains a deadlock.
+Thread* thread_to_blame() {
+  const std::vector<Thread*>& live = threads().live;
+  const auto on_device =
+      std::find_if(live.begin(), live.end(), [](Thread* thread) { return thread->condition; });
+  return on_device == live.end() ? live.front() : *on_device;
+}
+
+/// Runs the device until a thread is due, and returns that thread.
+Thread* next_to_run() {
+  tell_device_of_writes();
+  for (;;) {
+    const Nanoseconds event = next_device_event();
+    Thread* next = earliest_thread();
+    if (next && is_sooner(ready_time(*next), event)) {
+      next->clock = std::max(next->clock, ready_time(*next));
+      advance_device(next->clock);
+      return next;
+    }
+    if (event == kNever) {
+      threads().is_deadlocked = true;
+      return thread_to_blame();
+    }
+    flush_accesses();
+    advance_device(event);
+  }
+}
+
+void await_turn(Thread& thread) {
+  while (sem_wait(&thread.turn) != 0) {
+  }
+}
+
+void register_thread(Thread& thread, Nanoseconds clock) {
+  thread.id = threads().created++;
+  thread.clock = clock;
+  threads().live.push_back(&thread);
+}
+
+Thread* make_thread() {
+  auto* thread = new Thread;
+  sem_init(&thread->turn, 0, 0);
+  return thread;
+}
+
+/// Runs as the destructor of a key, which is after the thread's own thread_local objects, and puts
+/// itself off until the last round so that it is after other keys too.
+void end_thread(void* rounds_left) {
+  if (const auto rounds = reinterpret_cast<std::uintptr_t>(rounds_left); rounds > 1) {
+    pthread_setspecific(threads().exit_key, reinterpret_cast<void*>(rounds - 1));
+    return;
+  }
+  const ReplacedCall call;
+  const std::unique_ptr<Thread> thread(current_thread);
+  const auto* handle = reinterpret_cast<const void*>(pthread_self());
+  release(handle);
+  wake(handle);
+  threads().live_handles.erase(pthread_self());
+  std::erase(threads().live, thread.get());
+  flush_accesses();
+  Thread* next = threads().live.empty() ? nullptr : next_to_run();
+  current_thread = nullptr;
+  if (next) sem_post(&next->turn);
+}
+
+void become(Thread* thread) {
+  current_thread = thread;
+  pthread_setspecific(threads().exit_key, reinterpret_cast<void*>(PTHREAD_DESTRUCTOR_ITERATIONS));
+}
+
+void* run_thread(void* argument) {
+  const std::unique_ptr<NewThread> start(static_cast<NewThread*>(argument));
+  await_turn(*start->thread);
+  become(start->thread);
+  return start->body();
+}
+
+__attribute__((constructor(101))) void adopt_main_thread() {
+  pthread_key_create(&threads().exit_key, end_thread);
+  Thread* thread = make_thread();
+  register_thread(*thread, 0);
+  threads().live_handles.insert(pthread_self());
+  become(thread);
+}
+
+}  // namespace
+
+ReplacedCall::ReplacedCall() {
+  if (in_program()) current_thread->clock += take_access_time();
+  ++library_depth;
+}
+
+void stop_here(FaultKind kind, std::string message) {
+  if (!connection.machine) {
+    std::fprintf(stderr, "%s\n", message.c_str());
+    _exit(1);
+  }
+  flush_accesses();
+  connection.machine->stop({kind, std::move(message), now(), {connection.sites->capture()}});
+  __builtin_unreachable();
+}
+
+int start_thread(ThreadStart start) {
+  Thread* thread = make_thread();
+  auto* argument = new NewThread{thread, std::move(start.body)};
+  pthread_t handle{};
+  if (const int error = pthread_create(&handle, start.attributes, run_thread, argument)) {
+    delete argument;
+    delete thread;
+    return error;
+  }
+  if (start.handle) {
+    *start.handle = handle;
+  } else {
+    pthread_detach(handle);
+  }
+  register_thread(*thread, start.time);
+  threads().live_handles.insert(handle);
+  start.before(thread->id);
+  return 0;
+}
+
+bool has_ended(pthread_t handle) { return !threads().live_handles.contains(handle); }
+
+Nanoseconds device_time() { return threads().device_time; }
+
+Nanoseconds next_activity() {
+  tell_device_of_writes();
+  Nanoseconds next = next_device_event();
+  earliest_thread();
+  for (const Thread* thread : threads().live) {
+    if (thread == current_thread || (thread->is_polling && !is_blocked(*thread))) continue;
+    if (is_sooner(ready_time(*thread), next)) next = ready_time(*thread);
+  }
+  return next;
+}
+
+void catch_up() {
+  Thread& self = *current_thread;
+  if (Thread* next = next_to_run(); next != &self) {
+    flush_accesses();
+    sem_post(&next->turn);
+    await_turn(self);
+  }
+  if (threads().is_deadlocked) {
+    stop_here(FaultKind::deadlock,
+              self.condition ? "The host waits for work on the device that can never finish."
+                             : "Every host thread waits for another, so none can go on.");
+  }
+  self.caught_up_at = self.clock;
+}
+
+void catch_up_if_far_ahead() {
+  if (current_thread->clock - current_thread->caught_up_at > kFarAhead) catch_up();
+}
+
+bool wait_on(const void* address, Nanoseconds deadline) {
+  Thread& self = *current_thread;
+  self.address = address;
+  self.deadline = deadline == kNever ? kNever : std::max(deadline, self.clock);
+  catch_up();
+  self.deadline = kNever;
+  return std::exchange(self.address, nullptr) == nullptr;
+}
+
+int wake(const void* address, int most) {
+  int woken = 0;
+  for (Thread* thread : threads().live) {
+    if (thread->address != address || woken == most) continue;
+    thread->address = nullptr;
+    thread->clock = std::max(thread->clock, now() + kWakeLatency);
+    ++woken;
+  }
+  return woken;
+}
+
+}  // namespace overlap::vgpu::host

@@ -1,0 +1,91 @@
+#include "vgpu/tracking/byte_set.hpp"
+
+namespace overlap::vgpu {
+namespace {
+
+void append_run(std::vector<PageRun>& runs, PageRun run) {
+  const bool continues = !runs.empty() && runs.back().end_page == run.first_page &&
+                         runs.back().mask.is_whole() && run.mask.is_whole();
+  if (continues) {
+    runs.back().end_page = run.end_page;
+  } else {
+    runs.push_back(std::move(run));
+  }
+}
+
+}  // namespace
+
+void ByteSet::store_within_page(std::uint64_t begin, std::uint64_t end) {
+  if (begin == end) return;
+  const std::uint64_t page = begin / kTrackedPageBytes;
+  const std::uint64_t number = page / kPagesPerGroup;
+  auto& recent = recent_groups_[number % recent_groups_.size()];
+  if (recent.second == nullptr || recent.first != number) recent = {number, &groups_[number]};
+  std::unique_ptr<PageBits>& bits = (*recent.second)[page % kPagesPerGroup];
+  if (!bits) bits = std::make_unique<PageBits>();
+  set_bits(*bits, begin % kTrackedPageBytes, end - page * kTrackedPageBytes);
+}
+
+void ByteSet::store_whole_pages(std::uint64_t first_page, std::uint64_t end_page) {
+  if (first_page == end_page) return;
+  auto next = whole_pages_.upper_bound(first_page);
+  if (next != whole_pages_.begin() && std::prev(next)->second >= first_page) --next;
+  while (next != whole_pages_.end() && next->first <= end_page) {
+    first_page = std::min(first_page, next->first);
+    end_page = std::max(end_page, next->second);
+    next = whole_pages_.erase(next);
+  }
+  whole_pages_.emplace_hint(next, first_page, end_page);
+}
+
+void ByteSet::store_open_range() {
+  const std::uint64_t first_page = (begin_ + kTrackedPageBytes - 1) / kTrackedPageBytes;
+  const std::uint64_t end_page = end_ / kTrackedPageBytes;
+  if (first_page > end_page) {
+    store_within_page(begin_, end_);
+    return;
+  }
+  store_within_page(begin_, first_page * kTrackedPageBytes);
+  store_whole_pages(first_page, end_page);
+  store_within_page(end_page * kTrackedPageBytes, end_);
+}
+
+std::vector<PageRun> ByteSet::take() {
+  store_open_range();
+  std::vector<PageRun> runs;
+  auto whole = whole_pages_.begin();
+  const auto append_whole_pages_up_to = [&](std::uint64_t page) {
+    for (; whole != whole_pages_.end() && whole->first <= page; ++whole) {
+      append_run(runs, {whole->first, whole->second, PageMask::whole()});
+    }
+  };
+  for (const auto& [number, group] : groups_) {
+    for (std::uint64_t i = 0; i < kPagesPerGroup; ++i) {
+      if (!group[i]) continue;
+      const std::uint64_t page = number * kPagesPerGroup + i;
+      append_whole_pages_up_to(page);
+      if (runs.empty() || runs.back().end_page <= page) {
+        append_run(runs, {page, page + 1, PageMask(*group[i])});
+      }
+    }
+  }
+  append_whole_pages_up_to(~std::uint64_t{0});
+  *this = {};
+  return runs;
+}
+
+std::vector<PageRun> page_runs(std::uint64_t address, std::uint64_t bytes) {
+  ByteSet set;
+  set.add(address, bytes);
+  return set.take();
+}
+
+bool overlaps(const PageRun& run, std::uint64_t begin, std::uint64_t end) {
+  begin = std::max(begin, run.begin());
+  end = std::min(end, run.end());
+  if (begin >= end) return false;
+  const std::uint64_t start = run.first_page * kTrackedPageBytes;
+  return run.mask.is_whole() || run.mask.overlaps(PageMask(begin - start, end - start));
+}
+
+}  // namespace overlap::vgpu

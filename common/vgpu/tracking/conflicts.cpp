@@ -1,0 +1,130 @@
+#include "vgpu/tracking/conflicts.hpp"
+
+namespace overlap::vgpu {
+namespace {
+
+/// A line that polls more than this reads data through a volatile pointer.
+constexpr std::uint64_t kMostFlagBytes = 256;
+
+bool modifies(Touch touch) { return touch == Touch::atomic || touch == Touch::write; }
+
+bool in_conflict(Touch first, Touch second) {
+  const bool both_atomic = first == Touch::atomic && second == Touch::atomic;
+  return (modifies(first) || modifies(second)) && !both_atomic;
+}
+
+bool is_signal(const Mark& setter, const Mark& poller) {
+  return poller.touch == Touch::poll && (setter.touch == Touch::atomic || poller.is_flag);
+}
+
+Mark mark_of(const Toucher& toucher, const Touched& touched) {
+  Mark mark{toucher.actor, touched.site, touched.touch};
+  if (touched.touch == Touch::poll) {
+    std::uint64_t bytes = 0;
+    for (const PageRun& run : touched.runs) {
+      bytes += run.mask.count() * (run.end_page - run.first_page);
+    }
+    mark.is_flag = bytes <= kMostFlagBytes;
+  }
+  return mark;
+}
+
+}  // namespace
+
+Conflicts::Conflicts(Actors& actors, Faults& faults, TrackerReports& reports)
+    : actors_(actors),
+      faults_(faults),
+      reports_(reports),
+      shadow_([this](const Mark& older, const Mark& newer) { return is_repeat(older, newer); }) {}
+
+// Crediting a loop's later rounds to an earlier one can hide a race, but never invent one.
+bool Conflicts::is_repeat(const Mark& older, const Mark& newer) {
+  const Work* first = actors_[older.actor].work;
+  const Work* second = actors_[newer.actor].work;
+  return older.site == newer.site && older.touch == newer.touch && older.is_flag == newer.is_flag &&
+         (first && second ? first->site == second->site : first == second) &&
+         actors_.is_before(older.actor, newer.actor);
+}
+
+void Conflicts::record(const Toucher& toucher, const Touched& touched) {
+  const Mark mark = mark_of(toucher, touched);
+  const Shadow::Visitor visitor = [&](const Mark& earlier) {
+    return compare(toucher, mark, earlier);
+  };
+  for (const PageRun& run : touched.runs) shadow_.visit_and_mark(run, visitor, mark);
+}
+
+void Conflicts::check(const Toucher& toucher, const Touched& touched) {
+  const Mark mark = mark_of(toucher, touched);
+  const Shadow::Visitor visitor = [&](const Mark& earlier) {
+    compare(toucher, mark, earlier);
+    return false;
+  };
+  for (const PageRun& run : touched.runs) shadow_.visit(run, visitor);
+}
+
+bool Conflicts::compare(const Toucher& toucher, const Mark& mark, const Mark& earlier) {
+  const Actor& actor = actors_[mark.actor];
+  const Actor& earlier_actor = actors_[earlier.actor];
+  const bool is_ordered = actors_.is_before(earlier.actor, mark.actor);
+  // Among its own accesses, an operation or the host is not our concern.
+  if (actor.work != earlier_actor.work && in_conflict(mark.touch, earlier.touch)) {
+    if (is_ordered) {
+      note_dependency(toucher, mark, earlier);
+    } else {
+      note_unordered(toucher, mark, earlier);
+    }
+  }
+  // The host leaves an operation's marks, which later operations depend on.
+  return is_ordered && (mark.touch == Touch::write || mark.touch == earlier.touch) &&
+         (!actor.is_host() || earlier_actor.is_host());
+}
+
+void Conflicts::note_dependency(const Toucher& toucher, const Mark& mark, const Mark& earlier) {
+  const Work* work = actors_[mark.actor].work;
+  const Work* earlier_work = actors_[earlier.actor].work;
+  if (!earlier_work) return;
+  if (!work) {
+    note_host_access(toucher, *earlier_work, mark.site);
+  } else if (earlier_work->node < work->node && earlier_work->operation != kNone) {
+    dependencies_[work->node].insert(earlier_work->operation);
+  }
+}
+
+void Conflicts::note_unordered(const Toucher& toucher, const Mark& mark, const Mark& earlier) {
+  const Actor& actor = actors_[mark.actor];
+  const Actor& earlier_actor = actors_[earlier.actor];
+  if (is_signal(earlier, mark)) {
+    actors_.hand_over(earlier.actor, actor.moment.point);
+    return;
+  }
+  if (is_signal(mark, earlier)) {
+    // Kernels report in batches, so between two of them the poll may in truth have come second.
+    if (actor.work && earlier_actor.work) actors_.hand_over(mark.actor, earlier_actor.moment.point);
+    return;
+  }
+  const Party party{actor.work, mark.touch, mark.site};
+  const Party earlier_party{earlier_actor.work, earlier.touch, earlier.site};
+  const bool was_issued_later =
+      actor.is_host() || actor.work->node >= (earlier_party.work ? earlier_party.work->node
+                                                                 : earlier_actor.nodes_issued);
+  if (was_issued_later) {
+    faults_.race(party, earlier_party, toucher.time);
+  } else {
+    faults_.race(earlier_party, party, toucher.time);
+  }
+}
+
+void Conflicts::note_host_access(const Toucher& host, const Work& work, Index site) {
+  if (work.operation != kNone && host_accesses_.emplace(work.operation, host.thread).second) {
+    reports_.report(HostAccess{work.operation, host.thread, host.time, site});
+  }
+}
+
+std::vector<Index> Conflicts::take_dependencies(Node node) {
+  const auto taken = dependencies_.extract(node);
+  if (!taken) return {};
+  return {taken.mapped().begin(), taken.mapped().end()};
+}
+
+}  // namespace overlap::vgpu

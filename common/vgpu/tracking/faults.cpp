@@ -1,0 +1,83 @@
+#include "vgpu/tracking/faults.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <string>
+#include <utility>
+
+namespace overlap::vgpu {
+namespace {
+
+/// Pairs grow as the square of the places, and nobody reads this many.
+constexpr std::size_t kMostFaults = 1000;
+
+Index call_site_of(const Party& party) { return party.work ? party.work->site : party.site; }
+
+std::string subject_of(const Party& party) {
+  if (!party.work) return "the host";
+  const std::string_view name = party.work->name;
+  if (party.work->kind == OperationKind::kernel) return fmt::format("kernel {}", name);
+  if (party.work->kind == OperationKind::host_function) return "a host function";
+  return std::string(name);
+}
+
+const char* verb_of(const Party& party) {
+  if (party.work && party.work->kind == OperationKind::allocate) return "allocates";
+  if (party.work && party.work->kind == OperationKind::free) return "frees";
+  return party.touch == Touch::read || party.touch == Touch::poll ? "reads" : "writes";
+}
+
+Fault fault_between(FaultKind kind, const Party& blamed, const Party& other, Nanoseconds time,
+                    std::string message) {
+  if (!message.starts_with("cu")) message[0] = static_cast<char>(std::toupper(message[0]));
+  Fault fault{.kind = kind, .message = std::move(message), .time = time};
+  for (const Index site : {call_site_of(blamed), call_site_of(other), blamed.site, other.site}) {
+    if (site != kNone && std::count(fault.sites.begin(), fault.sites.end(), site) == 0) {
+      fault.sites.push_back(site);
+    }
+  }
+  for (const Work* work : {blamed.work, other.work}) {
+    if (work && work->operation != kNone) fault.operations.push_back(work->operation);
+  }
+  return fault;
+}
+
+}  // namespace
+
+bool Faults::is_new(FaultKind kind, const Party& first, const Party& second) {
+  const Index one = call_site_of(first);
+  const Index other = call_site_of(second);
+  return reported_.size() < kMostFaults &&
+         reported_.emplace(kind, std::min(one, other), std::max(one, other)).second;
+}
+
+void Faults::race(const Party& later, const Party& earlier, Nanoseconds time) {
+  const bool on_device = later.work && earlier.work;
+  const FaultKind kind = on_device ? FaultKind::stream_race : FaultKind::host_race;
+  if (!is_new(kind, later, earlier)) return;
+  const char* ending = on_device ? " in another stream or graph branch, and nothing orders the two"
+                       : earlier.work ? ", and has not waited for it to finish"
+                                      : " on another thread, and nothing orders the two";
+  reports_.report(
+      fault_between(kind, later, earlier, time,
+                    fmt::format("{} {} memory that {} {}{}.", subject_of(later), verb_of(later),
+                                subject_of(earlier), verb_of(earlier), ending)));
+}
+
+void Faults::managed_access(const Party& host, const Work& kernel, Attachment attachment,
+                            Nanoseconds time) {
+  const Party running{.work = &kernel};
+  if (!is_new(FaultKind::managed_access, host, running)) return;
+  const char* scope = attachment == Attachment::stream
+                          ? "The memory is attached to that kernel's stream"
+                          : "That holds even for memory that the kernel never uses";
+  reports_.report(fault_between(
+      FaultKind::managed_access, host, running, time,
+      fmt::format("{} {} managed memory while {} may be running, which a device without "
+                  "concurrent managed access forbids. {}.",
+                  subject_of(host), verb_of(host), subject_of(running), scope)));
+}
+
+}  // namespace overlap::vgpu

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <set>
+#include <tuple>
+
+#include "vgpu/tracking/footprint.hpp"
+#include "vgpu/tracking/work.hpp"
+
+namespace overlap::vgpu {
+
+/// One side of a conflict.
+struct Party {
+  const Work* work = nullptr;  ///< Null for the host.
+  Touch touch = Touch::read;
+  Index site = kNone;  ///< Of the access itself.
+};
+
+/// Words the Tracker's faults, and reports each pair of places once.
+class Faults {
+ public:
+  explicit Faults(TrackerReports& reports) : reports_(reports) {}
+
+  /// Blames the party that was issued later.
+  void race(const Party& later, const Party& earlier, Nanoseconds time);
+  void managed_access(const Party& host, const Work& kernel, Attachment attachment,
+                      Nanoseconds time);
+
+ private:
+  bool is_new(FaultKind kind, const Party& first, const Party& second);
+
+  TrackerReports& reports_;
+  std::set<std::tuple<FaultKind, Index, Index>> reported_;
+};
+
+}  // namespace overlap::vgpu

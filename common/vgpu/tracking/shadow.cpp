@@ -1,0 +1,113 @@
+#include "vgpu/tracking/shadow.hpp"
+
+#include <algorithm>
+
+namespace overlap::vgpu {
+namespace {
+
+/// In units of an entry without a bitmap. This is some 25 MB.
+constexpr std::size_t kWeightBudget = std::size_t{1} << 19;
+
+std::size_t weight_of(const PageMask& mask) { return mask.has_bitmap() ? 12 : 1; }
+
+}  // namespace
+
+Shadow::Segments::iterator Shadow::split_at(std::uint64_t page) {
+  const auto next = segments_.lower_bound(page);
+  if (next == segments_.begin()) return next;
+  Segment& previous = std::prev(next)->second;
+  if (previous.end_page <= page) return next;
+  const auto rest = segments_.emplace_hint(next, page, previous);
+  previous.end_page = page;
+  return rest;
+}
+
+void Shadow::visit_segment(Segment& segment, const PageMask& mask, const Visitor& visitor) {
+  bool any_emptied = false;
+  for (Entry& entry : segment.entries) {
+    if (!entry.mask.overlaps(mask) || !visitor(entry.mark)) continue;
+    entry.mask.remove(mask);
+    any_emptied = any_emptied || entry.mask.empty();
+  }
+  if (any_emptied) {
+    std::erase_if(segment.entries, [](const Entry& entry) { return entry.mask.empty(); });
+  }
+}
+
+void Shadow::merge_with_previous(Segments::iterator segment) {
+  if (segment == segments_.begin()) return;
+  Segment& previous = std::prev(segment)->second;
+  const std::vector<Entry>& entries = segment->second.entries;
+  const auto same = [](const Entry& a, const Entry& b) {
+    return a.mark == b.mark && a.mask.is_whole() && b.mask.is_whole();
+  };
+  if (previous.end_page == segment->first &&
+      std::equal(entries.begin(), entries.end(), previous.entries.begin(), previous.entries.end(),
+                 same)) {
+    previous.end_page = segment->second.end_page;
+    segments_.erase(segment);
+  }
+}
+
+void Shadow::visit(const PageRun& run, const Visitor& visitor) {
+  split_at(run.end_page);
+  auto next = split_at(run.first_page);
+  while (next != segments_.end() && next->first < run.end_page) {
+    visit_segment(next->second, run.mask, visitor);
+    next = next->second.entries.empty() ? segments_.erase(next) : std::next(next);
+  }
+}
+
+void Shadow::visit_and_mark(const PageRun& run, const Visitor& visitor, const Mark& mark) {
+  split_at(run.end_page);
+  auto next = split_at(run.first_page);
+  for (std::uint64_t page = run.first_page; page < run.end_page;) {
+    if (next == segments_.end() || next->first > page) {
+      const std::uint64_t gap_end =
+          next == segments_.end() ? run.end_page : std::min(next->first, run.end_page);
+      next = segments_.emplace_hint(next, page, Segment{.end_page = gap_end});
+    }
+    visit_segment(next->second, run.mask, visitor);
+    next->second.entries.push_back({mark, run.mask});
+    page = next->second.end_page;
+    weight_added_ += weight_of(run.mask);
+    merge_with_previous(next++);
+  }
+  fold_if_over_budget();
+}
+
+void Shadow::fold(Segment& segment) const {
+  std::vector<Entry> folded;
+  for (Entry& entry : segment.entries) {
+    const auto older = std::find_if(folded.begin(), folded.end(), [&](const Entry& kept) {
+      return kinship_(kept.mark, entry.mark);
+    });
+    if (older == folded.end() || &entry == &segment.entries.back()) {
+      folded.push_back(std::move(entry));
+    } else {
+      older->mask.add(entry.mask);
+    }
+  }
+  segment.entries = std::move(folded);
+}
+
+void Shadow::fold_if_over_budget() {
+  if (weight_added_ < kWeightBudget + 4 * segments_.size()) return;
+  weight_added_ = 0;
+  std::size_t weight = 0;
+  for (const auto& [page, segment] : segments_) {
+    for (const Entry& entry : segment.entries) weight += weight_of(entry.mask);
+  }
+  if (weight < kWeightBudget) return;
+  for (auto& [page, segment] : segments_) {
+    if (segment.entries.size() > 2) fold(segment);
+  }
+}
+
+void Shadow::forget(std::uint64_t begin, std::uint64_t end) {
+  for (const PageRun& run : page_runs(begin, end - begin)) {
+    visit(run, [](const Mark&) { return true; });
+  }
+}
+
+}  // namespace overlap::vgpu
