@@ -52,4 +52,16 @@ std::string json_text(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
+std::string json_string(const std::string& text) {
+  std::string quoted;
+  for (const char character : Json(text).dump(-1, ' ', false, Json::error_handler_t::replace)) {
+    if (character == '<') {
+      quoted += "\\u003c";
+    } else {
+      quoted += character;
+    }
+  }
+  return quoted;
+}
+
 }  // namespace overlap

@@ -21,4 +21,7 @@ void to_json(Json& json, const Headroom& headroom);
 /// throw. An indent of -1 gives one line.
 std::string json_text(const Json& json, int indent = 2);
 
+/// A quoted JSON string, for a writer that streams. It is safe inside a `script` element too.
+std::string json_string(const std::string& text);
+
 }  // namespace overlap

@@ -1,5 +1,17 @@
+configure_file(
+  input: 'page_assets.hpp.in',
+  output: 'page_assets.hpp',
+  configuration: {
+    'style': fs.read('page/style.css'),
+    'timeline': fs.read('page/timeline.html'),
+    'script': fs.read('page/timeline.js'),
+  },
+)
+
 report_library = static_library('report',
-  'json.cpp', 'style.cpp', 'text.cpp', 'verdict.cpp',
+  'chart.cpp', 'html.cpp', 'json.cpp', 'page_data.cpp', 'perfetto.cpp', 'sm_map.cpp', 'style.cpp',
+  'svg.cpp', 'terminal.cpp', 'text.cpp', 'text_row.cpp', 'timeline.cpp', 'verdict.cpp',
+  'wording.cpp',
   dependencies: [analysis_dep, json_dep],
   pic: true,
 )

@@ -1,0 +1,243 @@
+#include "report/chart.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <queue>
+
+#include "analysis/describe.hpp"
+
+namespace overlap {
+namespace {
+
+/// Any call that lasts this long was held by something: a pageable copy, say, or a load.
+constexpr Nanoseconds kLongCall = 100'000;
+
+BarKind bar_kind(const Operation& operation) {
+  if (operation.kind == OperationKind::kernel) return BarKind::kernel;
+  if (operation.kind == OperationKind::host_function) return BarKind::host_function;
+  if (operation.kind != OperationKind::copy) return BarKind::device_memory;
+  const auto on_host = [](MemoryKind memory) {
+    return memory == MemoryKind::pageable || memory == MemoryKind::pinned;
+  };
+  if (on_host(operation.transfer.from)) return BarKind::upload;
+  return on_host(operation.transfer.to) ? BarKind::download : BarKind::device_memory;
+}
+
+BarKind bar_kind(const Call& call) {
+  const bool waits = call.kind == CallKind::sync_stream || call.kind == CallKind::sync_event ||
+                     call.kind == CallKind::sync_device || call.kind == CallKind::blocking_copy;
+  const bool is_long = call.end == kNever || call.end - call.start >= kLongCall;
+  return waits || is_long ? BarKind::wait : BarKind::call;
+}
+
+/// Spreads bars over as few lanes as keep them apart. The branches of a graph share a stream.
+std::vector<Lane> spread(const std::string& label, std::vector<Bar> bars, bool may_overlap) {
+  if (!may_overlap) return {{.label = label, .bars = std::move(bars)}};
+  std::sort(bars.begin(), bars.end(), [](const Bar& a, const Bar& b) { return a.start < b.start; });
+  using Busy = std::pair<Nanoseconds, std::size_t>;
+  std::priority_queue<Busy, std::vector<Busy>, std::greater<>> busy;
+  std::priority_queue<std::size_t, std::vector<std::size_t>, std::greater<>> idle;
+  std::vector<Lane> lanes;
+  for (const Bar& bar : bars) {
+    for (; !busy.empty() && busy.top().first <= bar.start; busy.pop()) idle.push(busy.top().second);
+    if (idle.empty()) {
+      idle.push(lanes.size());
+      lanes.push_back({.label = lanes.empty() ? label : "  branch"});
+    }
+    lanes[idle.top()].bars.push_back(bar);
+    busy.emplace(bar.end, idle.top());
+    idle.pop();
+  }
+  return lanes;
+}
+
+void merge_beyond(std::size_t most, std::vector<Lane>& lanes) {
+  if (lanes.size() <= most) return;
+  Lane& last = lanes[most - 1];
+  last.label = fmt::format("{} more", lanes.size() - most + 1);
+  last.is_merged = true;
+  for (std::size_t i = most; i < lanes.size(); ++i) {
+    last.bars.insert(last.bars.end(), lanes[i].bars.begin(), lanes[i].bars.end());
+  }
+  lanes.resize(most);
+}
+
+class ChartMaker {
+ public:
+  ChartMaker(const Trace& trace, Window window) : trace_(trace), window_(window) {
+    for (Index i = 0; i < trace.operations.size(); ++i) {
+      if (window.contains(trace.calls[trace.operations[i].call])) operations_.push_back(i);
+    }
+  }
+
+  Chart make(std::size_t most_streams) {
+    if (operations_.empty()) return {};
+    find_extent();
+    add_operations();
+    add_calls();
+    chart_.lanes = thread_lanes();
+    merge_beyond(std::max<std::size_t>(most_streams / 4, 1), chart_.lanes);
+    if (!loads_.empty()) chart_.lanes.push_back({.label = "loading", .bars = std::move(loads_)});
+    std::vector<Lane> streams = stream_lanes();
+    merge_beyond(most_streams, streams);
+    std::move(streams.begin(), streams.end(), std::back_inserter(chart_.lanes));
+    return std::move(chart_);
+  }
+
+ private:
+  void find_extent() {
+    Nanoseconds first_call = std::numeric_limits<Nanoseconds>::max();
+    Nanoseconds first_start = first_call;
+    bool unfinished = false;
+    for (const Index index : operations_) {
+      const Operation& operation = trace_.operations[index];
+      const Nanoseconds issued = trace_.calls[operation.call].start;
+      first_call = std::min(first_call, issued);
+      first_start = std::min(first_start, operation.start == kNever ? issued : operation.start);
+      chart_.end = std::max({chart_.end, issued, operation.start, operation.end});
+      unfinished |= operation.end == kNever;
+    }
+    // The first call may include creating the context, which would dwarf the work.
+    const Nanoseconds margin = std::max<Nanoseconds>((chart_.end - first_start) / 4, 10'000);
+    chart_.start = std::min(first_start, std::max(first_call, first_start - margin));
+    chart_.end = std::max(chart_.end + (unfinished ? margin : 0), chart_.start + 1);
+  }
+
+  Bar make_bar(BarKind kind, Nanoseconds start, Nanoseconds end, Index call) const {
+    if (start == kNever) start = chart_.end;
+    return {kind, end == kNever, start, std::max(start, end == kNever ? chart_.end : end), call};
+  }
+
+  void add_operations() {
+    for (const Index index : operations_) {
+      const Operation& operation = trace_.operations[index];
+      Bar bar = make_bar(bar_kind(operation), operation.start, operation.end, operation.call);
+      bar.operation = index;
+      streams_[operation.stream].push_back(bar);
+      has_blocking_work_ |= trace_.streams[operation.stream].kind == StreamKind::blocking;
+    }
+  }
+
+  /// Walks calls and operations together, as a barrier or a load matters by the work before it.
+  void add_calls() {
+    std::multimap<Index, const Load*> loads;
+    for (const Load& load : trace_.loads) loads.emplace(load.call, &load);
+    Nanoseconds all_done = 0;
+    Nanoseconds blocking_done = 0;
+    auto next = operations_.begin();
+    for (Index index = 0; index < trace_.calls.size(); ++index) {
+      const Call& call = trace_.calls[index];
+      if (!window_.contains(call)) continue;
+      threads_[call.thread].push_back(make_bar(bar_kind(call), call.start, call.end, index));
+      if (is_barrier(call) && blocking_done > call.start) {
+        streams_[call.stream].push_back(
+            make_bar(BarKind::barrier, blocking_done, blocking_done, index));
+      }
+      for (auto [at, end] = loads.equal_range(index); at != end && all_done > call.start; ++at) {
+        loads_.push_back(make_bar(BarKind::load, at->second->start, at->second->end, index));
+      }
+      for (; next != operations_.end() && trace_.operations[*next].call <= index; ++next) {
+        const Operation& operation = trace_.operations[*next];
+        all_done = std::max(all_done, operation.end);
+        if (trace_.streams[operation.stream].kind == StreamKind::non_blocking) continue;
+        blocking_done = std::max(blocking_done, operation.end);
+      }
+    }
+  }
+
+  bool is_barrier(const Call& call) const {
+    return has_blocking_work_ && call.stream != kNone &&
+           (call.kind == CallKind::record_event || call.kind == CallKind::wait_event) &&
+           trace_.streams[call.stream].kind == StreamKind::legacy;
+  }
+
+  std::vector<Lane> thread_lanes() {
+    std::vector<Lane> lanes;
+    for (auto& entry : threads_) {
+      std::string label = threads_.size() == 1 ? "host" : fmt::format("host {}", lanes.size() + 1);
+      lanes.push_back({.label = std::move(label), .is_host = true, .bars = std::move(entry.second)});
+    }
+    return lanes;
+  }
+
+  std::vector<Lane> stream_lanes() {
+    const auto in_graph = [&](const Bar& bar) {
+      return bar.operation != kNone && trace_.operations[bar.operation].in_graph;
+    };
+    std::vector<Lane> lanes;
+    int number = 0;
+    for (const bool legacy : {true, false}) {
+      for (auto& [stream, bars] : streams_) {
+        if (legacy != (trace_.streams[stream].kind == StreamKind::legacy)) continue;
+        const bool may_overlap = std::any_of(bars.begin(), bars.end(), in_graph);
+        const std::string label = legacy ? "default" : fmt::format("stream {}", ++number);
+        for (Lane& lane : spread(label, std::move(bars), may_overlap)) {
+          lanes.push_back(std::move(lane));
+        }
+      }
+    }
+    return lanes;
+  }
+
+  const Trace& trace_;
+  Window window_;
+  Chart chart_;
+  std::vector<Index> operations_;
+  std::map<Index, std::vector<Bar>> streams_;
+  std::map<Index, std::vector<Bar>> threads_;
+  std::vector<Bar> loads_;
+  bool has_blocking_work_ = false;
+};
+
+}  // namespace
+
+const BarLook& look_of(BarKind kind) {
+  // Light enough for black labels, and apart under the common kinds of colour blindness.
+  static constexpr std::array<BarLook, kBarKindCount> kLooks = {{
+      {"kernel", '#', "#3fbf9b"},
+      {"upload", '>', "#56b4e9"},
+      {"download", '<', "#e69f00"},
+      {"set or device copy", '=', "#f0e442"},
+      {"host function", 'f', "#cc79a7"},
+      {"default-stream event", '!', "#d55e00"},
+      {"code loading", '%', "#b39ddb"},
+      {"host waits", '~', "#f4b6a0"},
+      {"host calls", '-', "#b8bec6"},
+  }};
+  return kLooks.at(static_cast<std::size_t>(kind));
+}
+
+Chart make_chart(const Trace& trace, Window window, std::size_t most_streams) {
+  return ChartMaker(trace, window).make(most_streams);
+}
+
+std::string bar_name(const Trace& trace, const Bar& bar) {
+  if (bar.operation != kNone) return describe(trace, trace.operations[bar.operation]);
+  return bar.kind == BarKind::load ? "load" : trace.names[trace.calls[bar.call].name];
+}
+
+std::string site_text(const Trace& trace, Index call) {
+  if (trace.calls[call].site == kNone) return {};
+  const Site& site = trace.sites[trace.calls[call].site];
+  if (site.file.empty()) return site.function;
+  return fmt::format("{}:{}", site.file.substr(site.file.rfind('/') + 1), site.line);
+}
+
+std::vector<Tick> ticks_of(Nanoseconds span, int most_steps) {
+  constexpr std::array kUnits = {"ns", "us", "ms", "s"};
+  Nanoseconds step = 1;
+  for (int i = 0; span / step > most_steps; ++i) step = i % 3 == 1 ? step / 2 * 5 : step * 2;
+  std::size_t unit = 0;
+  double scale = 1;
+  for (; unit + 1 < kUnits.size() && span >= scale * 1000; ++unit) scale *= 1000;
+  std::vector<Tick> ticks = {{0, "0"}};
+  for (Nanoseconds i = 1; i <= span / step; ++i) {
+    ticks.push_back({i * step, fmt::format("{:g} {}", i * step / scale, kUnits.at(unit))});
+  }
+  return ticks;
+}
+
+}  // namespace overlap

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/window.hpp"
+#include "trace/trace.hpp"
+
+namespace overlap {
+
+enum class BarKind : std::uint8_t {
+  kernel,
+  upload,
+  download,
+  device_memory,  ///< A copy within the device, a set, or stream-ordered allocation.
+  host_function,
+  barrier,  ///< An event or a wait in the legacy stream, which is no operation yet orders others.
+  load,
+  wait,  ///< A call that holds the host.
+  call,
+};
+inline constexpr std::size_t kBarKindCount = static_cast<std::size_t>(BarKind::call) + 1;
+
+/// How every report shows a kind of bar.
+struct BarLook {
+  std::string_view name;
+  char symbol;
+  std::string_view colour;
+};
+const BarLook& look_of(BarKind kind);
+
+struct Bar {
+  BarKind kind = BarKind::kernel;
+  bool unfinished = false;  ///< It runs to the chart's end. If it never started, it starts there.
+  Nanoseconds start = 0;
+  Nanoseconds end = 0;
+  Index call = kNone;
+  Index operation = kNone;
+};
+
+struct Lane {
+  std::string label;
+  bool is_host = false;
+  bool is_merged = false;  ///< Stands for several lanes, so its bars may overlap.
+  std::vector<Bar> bars;
+};
+
+/// A window of a trace as rows of bars: what the terminal, SVG, HTML and Perfetto reports draw.
+struct Chart {
+  Nanoseconds start = 0;  ///< Host calls may lie before it, or after the end.
+  Nanoseconds end = 0;
+  std::vector<Lane> lanes;  ///< Host threads, then streams. None if there is no operation.
+
+  Nanoseconds span() const { return end - start; }
+};
+
+/// Beyond `most_streams` rows of streams, the last stands for all the rest. Threads get a quarter.
+Chart make_chart(const Trace& trace, Window window,
+                 std::size_t most_streams = std::numeric_limits<std::size_t>::max());
+
+/// The operation's or the call's name, as the program gave it.
+std::string bar_name(const Trace& trace, const Bar& bar);
+
+/// "file.cu:12", or a function's name; empty if neither is known.
+std::string site_text(const Trace& trace, Index call);
+
+struct Tick {
+  Nanoseconds time = 0;
+  std::string label;
+};
+
+/// Round times from 0 to `span`, at most `most_steps` steps in all.
+std::vector<Tick> ticks_of(Nanoseconds span, int most_steps);
+
+}  // namespace overlap

@@ -1,0 +1,150 @@
+#include "report/html.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <set>
+
+#include "report/page_assets.hpp"
+#include "report/page_data.hpp"
+#include "report/text.hpp"
+#include "report/wording.hpp"
+
+namespace overlap {
+namespace {
+
+constexpr std::size_t kMostPageRows = 160;
+constexpr int kContextLines = 20;
+
+/// Escapes text, and sets what it has in backquotes as code.
+std::string prose_html(const std::string& text) {
+  std::string html;
+  bool in_code = false;
+  for (const char character : escape_html(text)) {
+    if (character == '`') {
+      html += in_code ? "</code>" : "<code>";
+      in_code = !in_code;
+    } else {
+      html += character;
+    }
+  }
+  return in_code ? html + "</code>" : html;
+}
+
+std::string location_html(const Trace& trace, const Location& location) {
+  const std::string place = escape_html(location_text(location));
+  const std::vector<std::string_view> lines = lines_of(trace.sources, location.file);
+  if (location.line < 1 || location.line > static_cast<int>(lines.size())) {
+    return fmt::format("<li>{}</li>", place);
+  }
+  return fmt::format("<li><a href='#{}'>{}</a> <code>{}</code></li>",
+                     line_id(trace, location.file, location.line), place,
+                     escape_html(lines[location.line - 1]));
+}
+
+std::string findings_html(const Trace& trace, const std::vector<Finding>& findings) {
+  std::string html = "<section id='findings'><h2>Findings</h2>\n";
+  if (findings.empty()) html += "<p>Nothing was found.</p>\n";
+  for (const Finding& finding : findings) {
+    std::string locations;
+    for (const Location& location : finding.locations) locations += location_html(trace, location);
+    html += fmt::format(
+        "<article class='finding {0}'><h3><span class='severity'>{0}</span> {1} "
+        "<small>{2}</small><button hidden>Show on the timeline</button></h3>\n"
+        "<p>{3}</p><ul>{4}</ul>\n<p><b>Fix:</b> {5}</p></article>\n",
+        name_of(finding.severity), name_of(finding.cause), cost_text(finding),
+        prose_html(finding.message), locations, prose_html(finding.fix));
+  }
+  return html + "</section>\n";
+}
+
+std::string timeline_html(const Trace& trace, Window window, const std::vector<Finding>& findings) {
+  const Chart chart = make_chart(trace, window, kMostPageRows);
+  if (chart.lanes.empty()) return "<p>No operation ran on the device.</p>\n";
+  std::size_t bars = 0;
+  std::set<BarKind> kinds;
+  for (const Lane& lane : chart.lanes) {
+    bars += lane.bars.size();
+    for (const Bar& bar : lane.bars) kinds.insert(bar.kind);
+  }
+  if (bars > kMostBarsOnPage) {
+    return fmt::format(
+        "<p id='too-large'>This run has {} operations and calls, and a page draws at most {}. "
+        "Write a Perfetto trace with <code>overlap explain --perfetto FILE.json</code> and open it "
+        "at ui.perfetto.dev, or choose one NVTX range with <code>--phase</code>.</p>\n",
+        bars, kMostBarsOnPage);
+  }
+  std::string legend;
+  for (const BarKind kind : kinds) {
+    legend += fmt::format("<li><i style='background:{}'></i>{}</li>", look_of(kind).colour,
+                          look_of(kind).name);
+  }
+  return fmt::format(
+      "{}<ul class='legend'>{}<li><i class='queued'></i>issued, not started</li></ul>\n"
+      "<script id='data' type='application/json'>{}</script>\n",
+      page::kTimeline, legend, page_data(trace, window, chart, findings));
+}
+
+std::string headroom_html(const Headroom& headroom) {
+  if (headroom.span_ms <= 0) return {};
+  std::string html = fmt::format("<section><h2>Would more streams help?</h2><p>{}</p><p>{}</p>\n",
+                                 prose_html(headroom.answer), prose_html(idle_text(headroom)));
+  if (headroom.kernels.empty()) return html + "</section>\n";
+  html +=
+      "<table><tr><th>Kernel</th><th>Runs</th><th>Time</th><th>Grid</th><th>Waves</th>"
+      "<th>Occupancy</th><th>Its limit</th></tr>\n";
+  for (const KernelUse& use : headroom.kernels) {
+    html += fmt::format(
+        "<tr><td><code>{}</code></td><td>{}</td><td>{}</td><td>{} x {}</td><td>{}</td>"
+        "<td>{:.0f}%</td><td>{}</td></tr>\n",
+        escape_html(use.name), use.launches, format_duration(std::llround(use.total_ms * 1e6)),
+        use.blocks, use.threads_per_block, escape_html(waves_text(use)), use.occupancy * 100,
+        escape_html(use.limit));
+  }
+  return html + "</table></section>\n";
+}
+
+/// The lines around each one that a bar or a finding can link to.
+std::string source_html(const Trace& trace, const Source& source) {
+  const std::vector<std::string_view> lines = lines_of(trace.sources, source.path);
+  const int count = static_cast<int>(lines.size());
+  std::set<int> shown;
+  for (const Site& site : trace.sites) {
+    if (site.file != source.path || site.line < 1 || site.line > count) continue;
+    const int last = std::min(site.line + kContextLines, count);
+    for (int line = std::max(site.line - kContextLines, 1); line <= last; ++line) shown.insert(line);
+  }
+  std::string html = fmt::format("<h3>{}</h3><ol>\n", escape_html(source.path));
+  for (const int line : shown) {
+    html += fmt::format("<li id='{}' value='{}'{}>{}</li>\n", line_id(trace, source.path, line), line,
+                        line == 1 || shown.contains(line - 1) ? "" : " class='after-gap'",
+                        escape_html(lines[line - 1]));
+  }
+  return html + "</ol>\n";
+}
+
+}  // namespace
+
+std::string html_report(const Trace& trace, Window window, const Analysis& analysis,
+                        const std::string& title) {
+  std::string caveats;
+  for (const std::string& caveat : caveats_of(trace)) {
+    caveats += "<p class='caveat'>" + prose_html(caveat) + "</p>\n";
+  }
+  std::string sources;
+  for (const Source& source : trace.sources) sources += source_html(trace, source);
+  if (!sources.empty()) sources = "<section id='source'><h2>Source</h2>\n" + sources + "</section>";
+  return fmt::format(
+      "<!doctype html>\n<html lang='en'><head><meta charset='utf-8'>\n"
+      "<meta http-equiv='Content-Security-Policy' content=\"default-src 'none'; "
+      "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
+      "<meta name='viewport' content='width=device-width, initial-scale=1'>\n"
+      "<title>{0}</title><style>{1}</style></head>\n"
+      "<body><h1>{0}</h1><p class='device'>{2}</p>\n{3}{4}"
+      "<div class='columns'><div>{5}{6}</div>{7}</div>\n<script>{8}</script></body></html>\n",
+      escape_html(title), page::kStyle, escape_html(device_caption(trace.device)), caveats,
+      timeline_html(trace, window, analysis.findings), findings_html(trace, analysis.findings),
+      headroom_html(analysis.headroom), sources, page::kScript);
+}
+
+}  // namespace overlap

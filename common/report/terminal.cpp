@@ -1,0 +1,93 @@
+#include "report/terminal.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "report/wording.hpp"
+#include "report/text.hpp"
+
+namespace overlap {
+namespace {
+
+constexpr std::size_t kMostKernelRows = 8;
+
+/// The location's line under its number, or its place where the text is not at hand.
+std::string quote(const Location& location, const Location& first,
+                  const std::vector<Source>& sources, const Style& style) {
+  const std::vector<std::string_view> lines = lines_of(sources, location.file);
+  const bool is_first = &location == &first;
+  const bool has_text = location.line >= 1 && location.line <= static_cast<int>(lines.size());
+  std::string text;
+  if (!is_first && (!has_text || location.file != first.file)) {
+    text = "  and " + printable_line(location_text(location)) + '\n';
+  }
+  if (!has_text) return text;
+  std::string code = printable_line(lines[location.line - 1]);
+  code.erase(0, code.find_first_not_of(' '));
+  const std::string margin = fmt::format("{} {:>4} | ", is_first ? '>' : ' ', location.line);
+  code = shorten(code, std::max<int>(style.width - margin.size(), 20));
+  return text + style.paint(Ink::faint, margin) +
+         style.paint(is_first ? Ink::bold : Ink::plain, code) + '\n';
+}
+
+std::string finding_text(const Finding& finding, const std::vector<Source>& sources,
+                         const Style& style) {
+  constexpr std::array kSeverityInks = {Ink::red, Ink::yellow, Ink::cyan};
+  std::string text;
+  if (!finding.locations.empty()) {
+    text = style.paint(Ink::bold, printable_line(location_text(finding.locations[0]))) + ": ";
+  }
+  text += style.paint(kSeverityInks.at(static_cast<std::size_t>(finding.severity)),
+                      fmt::format("{}: {}", name_of(finding.severity), name_of(finding.cause)));
+  if (const std::string cost = cost_text(finding); !cost.empty()) text += " (" + cost + ")";
+  text += '\n';
+  for (const Location& location : finding.locations) {
+    text += quote(location, finding.locations[0], sources, style);
+  }
+  return text + wrap(printable(finding.message), style.width, "  ") +
+         wrap(printable(finding.fix), style.width, "  Fix: ");
+}
+
+std::string kernel_table(const std::vector<KernelUse>& kernels, const Style& style) {
+  constexpr int kFigureColumns = 62;
+  const int name_columns = std::clamp(style.width - kFigureColumns, 10, 40);
+  const auto row = [&](const auto& name, const auto& launches, const auto& time, const auto& grid,
+                       const auto& waves, const auto& occupancy) {
+    return fmt::format("{:<{}} {:>6} {:>8} {:>14} {:>6}  {}\n", name, name_columns, launches, time,
+                       grid, waves, occupancy);
+  };
+  std::string text = row("kernel", "runs", "time", "grid", "waves", "occupancy, its limit");
+  for (std::size_t i = 0; i < std::min(kernels.size(), kMostKernelRows); ++i) {
+    const KernelUse& use = kernels[i];
+    text += row(shorten(printable_line(use.name), name_columns), use.launches,
+                format_duration(std::llround(use.total_ms * 1e6)),
+                fmt::format("{} x {}", use.blocks, use.threads_per_block), waves_text(use),
+                fmt::format("{:.0f}%, {}", use.occupancy * 100, use.limit));
+  }
+  if (kernels.size() <= kMostKernelRows) return text;
+  return text + fmt::format("and {} shorter ones\n", kernels.size() - kMostKernelRows);
+}
+
+}  // namespace
+
+std::string findings_text(const std::vector<Finding>& findings, const std::vector<Source>& sources,
+                          const Style& style) {
+  std::string text;
+  for (const Finding& finding : findings) {
+    if (!text.empty()) text += '\n';
+    text += finding_text(finding, sources, style);
+  }
+  return text;
+}
+
+std::string headroom_text(const Headroom& headroom, const Style& style) {
+  std::string text = style.paint(Ink::bold, "Would more streams help?") + '\n' +
+                     wrap(printable(headroom.answer), style.width) +
+                     wrap(idle_text(headroom), style.width);
+  return headroom.kernels.empty() ? text : text + '\n' + kernel_table(headroom.kernels, style);
+}
+
+}  // namespace overlap

@@ -1,0 +1,87 @@
+#include "report/text_row.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "report/chart.hpp"
+#include "report/text.hpp"
+
+namespace overlap {
+
+TextScale::TextScale(Nanoseconds start, Nanoseconds span, const Style& style)
+    : start_(start),
+      span_(std::max<Nanoseconds>(span, 1)),
+      columns_(std::max(style.width - kLabelColumns, 20)) {}
+
+double TextScale::position(Nanoseconds time) const {
+  const double share = (static_cast<double>(time) - static_cast<double>(start_)) / span_;
+  return std::clamp(share, 0.0, 1.0) * columns_;
+}
+
+int TextScale::boundary(Nanoseconds time) const {
+  return static_cast<int>(std::lround(position(time)));
+}
+
+std::string TextScale::axis(const Style& style) const {
+  constexpr int kColumnsPerTick = 10;
+  std::string ruler(columns_, '-');
+  std::string times;
+  for (const Tick& tick : ticks_of(span_, columns_ / kColumnsPerTick)) {
+    const std::size_t column = std::min(boundary(start_ + tick.time), columns_ - 1);
+    ruler[column] = '+';
+    const std::size_t label_column = std::min(column, columns_ - tick.label.size());
+    if (!times.empty() && label_column <= times.size()) continue;
+    times.resize(label_column, ' ');
+    times += tick.label;
+  }
+  const std::string indent(kLabelColumns, ' ');
+  return indent + style.paint(Ink::faint, ruler) + '\n' + indent + times + '\n';
+}
+
+void TextRow::put_bar(int first, int end, std::string_view name, char symbol, Ink ink, char close) {
+  constexpr int kShortestCutName = 7;
+  for (int column = first; column < end; ++column) put(column, symbol, ink);
+  if (end - first < 3) return;
+  put(first, '[', ink);
+  put(end - 1, close, ink);
+  // One symbol always stays, to show the bar's kind.
+  const int room = end - first - 3;
+  const std::string safe = printable_line(name);
+  if (room < std::min(static_cast<int>(columns_of(safe)), kShortestCutName)) return;
+  const std::string label = shorten(safe, room);
+  for (std::size_t i = 0; i < columns_of(label); ++i) cells_.at(first + 1 + i).text.clear();
+  if (!label.empty()) cells_.at(first + 1).text = label;
+}
+
+std::string TextRow::text(std::string_view label, const Style& style) const {
+  std::string line =
+      fmt::format("{:<{}}", shorten(label, TextScale::kLabelColumns - 1), TextScale::kLabelColumns);
+  for (auto cell = cells_.begin(); cell != cells_.end();) {
+    const Ink ink = cell->ink;
+    std::string run;
+    for (; cell != cells_.end() && cell->ink == ink; ++cell) run += cell->text;
+    line += style.paint(ink, run);
+  }
+  line.erase(line.find_last_not_of(' ') + 1);
+  return line + '\n';
+}
+
+std::string legend_text(const std::vector<std::string>& entries, const Style& style) {
+  const std::string indent(TextScale::kLabelColumns, ' ');
+  const std::size_t room = std::max(style.width - TextScale::kLabelColumns, 20);
+  std::vector<std::string> lines;
+  for (const std::string& entry : entries) {
+    if (lines.empty() || columns_of(lines.back()) + 3 + columns_of(entry) > room) {
+      lines.push_back(shorten(entry, room));
+    } else {
+      lines.back() += "   " + entry;
+    }
+  }
+  std::string text;
+  for (const std::string& line : lines) text += indent + style.paint(Ink::faint, line) + '\n';
+  return text;
+}
+
+}  // namespace overlap

@@ -1,0 +1,99 @@
+#include "report/wording.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <cmath>
+
+#include "report/text.hpp"
+
+namespace overlap {
+
+std::vector<std::string_view> lines_of(const std::vector<Source>& sources,
+                                       const std::string& path) {
+  const auto source = std::find_if(sources.begin(), sources.end(),
+                                   [&](const Source& each) { return each.path == path; });
+  std::vector<std::string_view> lines;
+  if (source == sources.end()) return lines;
+  for (std::string_view rest = source->text; !rest.empty();) {
+    std::string_view line = rest.substr(0, rest.find('\n'));
+    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+    if (line.ends_with('\r')) line.remove_suffix(1);
+    lines.push_back(line);
+  }
+  return lines;
+}
+
+std::string location_text(const Location& location) {
+  if (location.file.empty()) {
+    return location.function.empty() ? "at an unknown place" : "in " + location.function + "()";
+  }
+  std::array<char, PATH_MAX> folder{};
+  std::string_view path = location.file;
+  if (getcwd(folder.data(), folder.size()) != nullptr) {
+    const std::string prefix = std::string(folder.data()) + '/';
+    if (path.starts_with(prefix)) path.remove_prefix(prefix.size());
+  }
+  return fmt::format("{}:{}", path, location.line);
+}
+
+std::string cost_text(const Finding& finding) {
+  std::string text;
+  if (finding.lost_ms) text = format_duration(std::llround(*finding.lost_ms * 1e6)) + " lost";
+  if (finding.repeats <= 1) return text;
+  return fmt::format("{}{}{} times", text, text.empty() ? "" : " in all, ", finding.repeats);
+}
+
+std::string idle_text(const Headroom& headroom) {
+  return fmt::format(
+      "Of {}, no kernel ran in {:.0f}% and no copy in {:.0f}%, and {:.0f}% of the SMs' room was "
+      "unused. The least that this work could take is {}.",
+      format_duration(std::llround(headroom.span_ms * 1e6)), headroom.sm_idle * 100,
+      headroom.copy_idle * 100, headroom.sm_unused * 100,
+      format_duration(std::llround(headroom.least_ms * 1e6)));
+}
+
+std::string waves_text(const KernelUse& use) {
+  if (use.waves < 0.01) return "<0.01";
+  return fmt::format("{:.{}f}", use.waves, use.waves < 10 ? 2 : 0);
+}
+
+std::vector<std::string> caveats_of(const Trace& trace) {
+  std::vector<std::string> caveats;
+  const Outcome& outcome = trace.outcome;
+  if (!outcome.ending.empty()) {
+    caveats.push_back(fmt::format("The program {}. This is what ran until then.", outcome.ending));
+  } else if (outcome.exit_code != 0) {
+    caveats.push_back(fmt::format("The program exited with status {}.", outcome.exit_code));
+  }
+  for (const Fault& fault : trace.faults) {
+    if (fault.kind == FaultKind::unsupported) caveats.push_back("Not judged: " + fault.message);
+  }
+  if (trace.calls.empty()) {
+    caveats.emplace_back("The program made no CUDA call that uses the device.");
+    return caveats;
+  }
+  if (trace.coverage.dropped_records != 0) {
+    caveats.push_back(fmt::format(
+        "{} records were dropped, by CUPTI or for being of a second GPU. The timeline has gaps, "
+        "and findings may be missing or wrong.",
+        trace.coverage.dropped_records));
+  }
+  const auto has_line = [](const Site& site) { return !site.file.empty(); };
+  if (std::none_of(trace.sites.begin(), trace.sites.end(), has_line)) {
+    caveats.emplace_back(
+        "The program has no debug information, so only function names are known. Build it with "
+        "`nvcc -g` for its lines.");
+  }
+  if (!trace.device.is_virtual) {
+    caveats.emplace_back(
+        "Races were not judged: a real GPU does not tell which bytes a kernel touched. To judge "
+        "them, explain the source files with `--device virtual`.");
+  }
+  return caveats;
+}
+
+}  // namespace overlap

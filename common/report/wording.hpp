@@ -1,0 +1,31 @@
+// What the terminal and the page both say of an analysis. None of it is escaped yet.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/finding.hpp"
+#include "analysis/headroom.hpp"
+#include "trace/trace.hpp"
+
+namespace overlap {
+
+/// The file's lines, the first at 0; none if it is not among the sources.
+std::vector<std::string_view> lines_of(const std::vector<Source>& sources, const std::string& path);
+
+/// "file.cu:12", relative to the working folder if it lies there, or "in function()".
+std::string location_text(const Location& location);
+
+/// Such as "2.00 ms lost in all, 4 times"; empty if there is neither to tell.
+std::string cost_text(const Finding& finding);
+
+/// The idle shares, and the least time that the work could take.
+std::string idle_text(const Headroom& headroom);
+
+std::string waves_text(const KernelUse& use);
+
+/// What limits a report of this run: a bad ending, dropped records, unjudged races, missing lines.
+std::vector<std::string> caveats_of(const Trace& trace);
+
+}  // namespace overlap
