@@ -51,9 +51,7 @@ Closeness closeness_of(const Frame& frame, const std::vector<std::string>& own_f
   if (std::find(own_files.begin(), own_files.end(), file) != own_files.end()) {
     return Closeness::own_file;
   }
-  for (const std::string_view ending : {".cu", ".cpp", ".cc", ".cxx", ".c", ".C", ".c++"}) {
-    if (file.ends_with(ending)) return Closeness::source;
-  }
+  if (is_source_file(file)) return Closeness::source;
   const bool is_library = mentions_any(
       file, {"/usr/include/", "/usr/lib/", "/include/c++/", "-linux/include/", "/include/cuda",
              "/include/crt/", "/cccl/", "/thrust/", "/cub/", "/labkit/"});
@@ -61,6 +59,12 @@ Closeness closeness_of(const Frame& frame, const std::vector<std::string>& own_f
 }
 
 }  // namespace
+
+bool is_source_file(const std::string& path) {
+  const auto endings = {".cu", ".cpp", ".cc", ".cxx", ".c"};
+  return std::any_of(endings.begin(), endings.end(),
+                     [&](const char* ending) { return path.ends_with(ending); });
+}
 
 Frame users_frame(const std::vector<Frame>& stack, const std::vector<std::string>& own_files) {
   Frame best;

@@ -12,6 +12,9 @@ struct Frame {
   int line = 0;
 };
 
+/// By its name: a file that is compiled, as a header is not.
+bool is_source_file(const std::string& path);
+
 /// Of a stack, innermost first, the frame to show the user; an empty one if none is theirs. The
 /// best is in `own_files`, then in any source file, then in a header, and then one with only a
 /// name.

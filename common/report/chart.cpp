@@ -158,7 +158,8 @@ class ChartMaker {
     std::vector<Lane> lanes;
     for (auto& entry : threads_) {
       std::string label = threads_.size() == 1 ? "host" : fmt::format("host {}", lanes.size() + 1);
-      lanes.push_back({.label = std::move(label), .is_host = true, .bars = std::move(entry.second)});
+      lanes.push_back(
+          {.label = std::move(label), .is_host = true, .bars = std::move(entry.second)});
     }
     return lanes;
   }

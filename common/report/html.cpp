@@ -112,12 +112,13 @@ std::string source_html(const Trace& trace, const Source& source) {
   for (const Site& site : trace.sites) {
     if (site.file != source.path || site.line < 1 || site.line > count) continue;
     const int last = std::min(site.line + kContextLines, count);
-    for (int line = std::max(site.line - kContextLines, 1); line <= last; ++line) shown.insert(line);
+    for (int line = std::max(site.line - kContextLines, 1); line <= last; ++line)
+      shown.insert(line);
   }
   std::string html = fmt::format("<h3>{}</h3><ol>\n", escape_html(source.path));
   for (const int line : shown) {
-    html += fmt::format("<li id='{}' value='{}'{}>{}</li>\n", line_id(trace, source.path, line), line,
-                        line == 1 || shown.contains(line - 1) ? "" : " class='after-gap'",
+    html += fmt::format("<li id='{}' value='{}'{}>{}</li>\n", line_id(trace, source.path, line),
+                        line, line == 1 || shown.contains(line - 1) ? "" : " class='after-gap'",
                         escape_html(lines[line - 1]));
   }
   return html + "</ol>\n";

@@ -83,9 +83,9 @@ class Picture {
   }
 
   void add_box(double x, double width, BarKind kind) {
-    body_ += fmt::format("<rect x='{:.1f}' y='{}' width='{:.1f}' height='{}' fill='{}'{}/>\n", x,
-                         top_, width, kBarHeight, look_of(kind).colour,
-                         width > 4 ? " stroke='#fff'" : "");
+    body_ +=
+        fmt::format("<rect x='{:.1f}' y='{}' width='{:.1f}' height='{}' fill='{}'{}/>\n", x, top_,
+                    width, kBarHeight, look_of(kind).colour, width > 4 ? " stroke='#fff'" : "");
   }
 
   void add_text(double x, double top, std::string_view text) {

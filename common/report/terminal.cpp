@@ -6,8 +6,8 @@
 #include <array>
 #include <cmath>
 
-#include "report/wording.hpp"
 #include "report/text.hpp"
+#include "report/wording.hpp"
 
 namespace overlap {
 namespace {

@@ -108,6 +108,17 @@ std::string shorten(std::string_view text, std::size_t columns) {
   return std::string(first_columns(text, columns - dots)).append(dots, '.');
 }
 
+std::vector<std::string_view> split_lines(std::string_view text) {
+  std::vector<std::string_view> lines;
+  while (!text.empty()) {
+    std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    if (line.ends_with('\r')) line.remove_suffix(1);
+    lines.push_back(line);
+  }
+  return lines;
+}
+
 std::string wrap(std::string_view text, int width, std::string_view prefix) {
   const std::string indent(columns_of(prefix), ' ');
   const auto columns = std::max(width - static_cast<int>(indent.size()), 1);

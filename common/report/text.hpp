@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "trace/trace.hpp"
 
@@ -23,6 +24,9 @@ std::size_t columns_of(std::string_view text);
 
 /// Cuts valid UTF-8 to at most `columns`, ending in ".." if it was cut.
 std::string shorten(std::string_view text, std::size_t columns);
+
+/// Without their line ends, of either kind.
+std::vector<std::string_view> split_lines(std::string_view text);
 
 /// Breaks text at spaces into lines of at most `width` columns, each ending in a newline. The first
 /// starts with `prefix`, and the others with as many spaces.

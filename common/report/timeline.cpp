@@ -21,9 +21,9 @@ constexpr char kQueued = '.';
 constexpr char kUnfinished = '?';
 
 Ink ink_of(BarKind kind) {
-  constexpr std::array<Ink, kBarKindCount> kInks = {Ink::green,   Ink::cyan, Ink::yellow,
+  constexpr std::array<Ink, kBarKindCount> kInks = {Ink::green,   Ink::cyan,    Ink::yellow,
                                                     Ink::blue,    Ink::magenta, Ink::red,
-                                                    Ink::magenta, Ink::red,  Ink::faint};
+                                                    Ink::magenta, Ink::red,     Ink::faint};
   return kInks.at(static_cast<std::size_t>(kind));
 }
 
@@ -38,7 +38,10 @@ struct Column {
 class TimelineWriter {
  public:
   TimelineWriter(const Trace& trace, const Chart& chart, Nanoseconds span, const Style& style)
-      : trace_(trace), style_(style), scale_(chart.start, span, style), at_once_(scale_.columns()) {}
+      : trace_(trace),
+        style_(style),
+        scale_(chart.start, span, style),
+        at_once_(scale_.columns()) {}
 
   std::string lane_text(const Lane& lane) {
     const std::vector<Column> columns = columns_of_lane(lane);

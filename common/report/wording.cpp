@@ -16,15 +16,7 @@ std::vector<std::string_view> lines_of(const std::vector<Source>& sources,
                                        const std::string& path) {
   const auto source = std::find_if(sources.begin(), sources.end(),
                                    [&](const Source& each) { return each.path == path; });
-  std::vector<std::string_view> lines;
-  if (source == sources.end()) return lines;
-  for (std::string_view rest = source->text; !rest.empty();) {
-    std::string_view line = rest.substr(0, rest.find('\n'));
-    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
-    if (line.ends_with('\r')) line.remove_suffix(1);
-    lines.push_back(line);
-  }
-  return lines;
+  return split_lines(source == sources.end() ? std::string_view() : source->text);
 }
 
 std::string location_text(const Location& location) {

@@ -1,0 +1,230 @@
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "cli/command.hpp"
+#include "cli/console.hpp"
+#include "course/compiler.hpp"
+#include "course/files.hpp"
+#include "course/frames.hpp"
+#include "course/installation.hpp"
+#include "course/runner.hpp"
+#include "report/explanation.hpp"
+#include "report/html.hpp"
+#include "report/perfetto.hpp"
+#include "report/text.hpp"
+#include "report/timeline.hpp"
+#include "trace/file.hpp"
+
+namespace overlap::cli {
+namespace {
+
+struct ExplainArguments {
+  std::vector<std::string> inputs;
+  std::vector<std::string> nvcc_flags;
+  std::vector<std::string> program_arguments;
+  std::string device = "auto";
+  std::string phase;
+  double time_limit_s = 60;
+  bool json = false;
+  std::string html;
+  std::string perfetto;
+  std::string svg;
+  std::string save;
+};
+
+enum class InputKind { sources, program, trace };
+
+void tell(const std::string& text) { fmt::print(stderr, "{}\n", printable(text)); }
+
+InputKind kind_of_input(const std::string& path) {
+  if (!std::filesystem::is_regular_file(path)) {
+    throw std::runtime_error(path_exists(path) ? path + " is not a file"
+                                               : "there is no file " + path);
+  }
+  if (access(path.c_str(), R_OK) != 0) throw std::runtime_error("you may not read " + path);
+  if (is_source_file(path)) return InputKind::sources;
+  if (is_trace_file(path)) return InputKind::trace;
+  if (access(path.c_str(), X_OK) == 0) return InputKind::program;
+  throw std::runtime_error(path + " is not a CUDA source file, a program, or an undamaged trace");
+}
+
+InputKind kind_of_inputs(const ExplainArguments& arguments) {
+  const InputKind kind = kind_of_input(arguments.inputs.front());
+  for (std::size_t i = 1; i < arguments.inputs.size(); ++i) {
+    if (kind != InputKind::sources || kind_of_input(arguments.inputs[i]) != kind) {
+      throw std::runtime_error(
+          "give source files, or one program, or one trace; a program's arguments follow --");
+    }
+  }
+  if (kind != InputKind::sources && !arguments.nvcc_flags.empty()) {
+    throw std::runtime_error("--nvcc is for source files, and " + arguments.inputs[0] + " is none");
+  }
+  if (kind == InputKind::trace && !arguments.program_arguments.empty()) {
+    throw std::runtime_error("a saved trace is not run again, so it takes nothing after --");
+  }
+  return kind;
+}
+
+/// Before the run, which may be long.
+void check_outputs(const ExplainArguments& arguments) {
+  std::set<std::string> taken;
+  for (const std::string& input : arguments.inputs) {
+    taken.insert(std::filesystem::weakly_canonical(absolute_path(input)));
+  }
+  for (const auto& path : {arguments.html, arguments.perfetto, arguments.svg, arguments.save}) {
+    if (path.empty()) continue;
+    const std::filesystem::path full = std::filesystem::weakly_canonical(absolute_path(path));
+    if (is_source_file(path) || path.ends_with(".cuh") || !taken.insert(full).second) {
+      throw std::runtime_error("writing " + path + " would replace a source, an input or a report");
+    }
+    if (!is_directory(full.parent_path()) || is_directory(full) ||
+        access(full.parent_path().c_str(), W_OK) != 0) {
+      throw std::runtime_error("cannot write " + path +
+                               ": name a file in a folder that you can write");
+    }
+  }
+}
+
+Target target_for(const ExplainArguments& arguments, InputKind kind) {
+  Target target = choose_target(arguments.device);
+  if (kind == InputKind::program && target.is_virtual()) {
+    throw std::runtime_error(fmt::format(
+        "a built program needs a real GPU{}{}. Give its source files to use the virtual one",
+        target.why_virtual.empty() ? "" : ", and ", target.why_virtual));
+  }
+  if (!target.why_virtual.empty()) tell("Using the virtual GPU: " + target.why_virtual + ".");
+  return target;
+}
+
+Trace run_input(const ExplainArguments& arguments, InputKind kind, const Target& target) {
+  const ScratchFolder scratch;
+  StatusLine status;
+  Command command{.arguments = arguments.program_arguments, .time_limit_s = arguments.time_limit_s};
+  const std::string program =
+      kind == InputKind::program ? absolute_path(arguments.inputs[0]) : scratch / "program";
+  command.arguments.insert(command.arguments.begin(), program);
+  status.show("Building");
+  if (kind == InputKind::program) {
+    build_parts({runtime_part(target)});
+  } else {
+    build_program(arguments.inputs, arguments.nvcc_flags, target, program);
+  }
+  status.show("Running");
+  return run_traced(command, target);
+}
+
+/// The last range of that name, as the first is often a warm-up.
+Window window_of_phase(const Trace& trace, const std::string& name) {
+  constexpr std::size_t kMostNames = 20;
+  if (name.empty()) return {};
+  const Phase* last = nullptr;
+  std::set<std::string> names;
+  for (const Phase& phase : trace.phases) {
+    if (names.size() < kMostNames) names.insert(phase.name);
+    if (phase.name == name && (last == nullptr || phase.start > last->start)) last = &phase;
+  }
+  if (last != nullptr) return Window::of(*last);
+  const std::string& ending = trace.outcome.ending;
+  throw std::runtime_error(fmt::format("the program {}had no NVTX range '{}'; it had {}{}",
+                                       ending.empty() ? "" : ending + ", and ", name,
+                                       names.empty() ? "none" : "", fmt::join(names, ", ")));
+}
+
+void write_reports(const ExplainArguments& arguments, const Trace& trace, Window window,
+                   const Analysis& analysis) {
+  if (!arguments.svg.empty()) write_file(arguments.svg, timeline_svg(trace, window));
+  if (!arguments.html.empty()) {
+    std::string title = file_name_of(arguments.inputs.front());
+    if (!arguments.phase.empty()) title += ": " + arguments.phase;
+    write_file(arguments.html, html_report(trace, window, analysis, title));
+  }
+  if (!arguments.perfetto.empty()) {
+    std::ofstream out(arguments.perfetto);
+    write_perfetto(out, trace, window, analysis.findings);
+    if (!out.flush()) throw std::runtime_error("cannot write " + arguments.perfetto);
+  }
+}
+
+int status_of(const Trace& trace, const Analysis& analysis) {
+  const auto is_refusal = [](const Fault& fault) { return fault.kind == FaultKind::unsupported; };
+  const auto is_grave = [](const Finding& finding) { return finding.severity != Severity::note; };
+  if (std::any_of(trace.faults.begin(), trace.faults.end(), is_refusal)) return kCouldNotJudge;
+  if (trace.outcome.exit_code != 0 || !trace.outcome.ending.empty()) return kFailed;
+  if (std::any_of(analysis.findings.begin(), analysis.findings.end(), is_grave)) return kFailed;
+  return trace.calls.empty() ? kCouldNotJudge : kPassed;
+}
+
+/// Sets `device` as soon as it is known, for the report of an error.
+int explain(const ExplainArguments& arguments, Json& device) {
+  if (!(arguments.time_limit_s > 0 && arguments.time_limit_s <= 86'400)) {
+    throw std::runtime_error("--time-limit takes seconds, above 0 and at most a day");
+  }
+  const InputKind kind = kind_of_inputs(arguments);
+  check_outputs(arguments);
+  Trace trace;
+  if (kind == InputKind::trace) {
+    trace = load_trace(arguments.inputs.front());
+  } else {
+    const Target target = target_for(arguments, kind);
+    device = Device{.name = target.name, .is_virtual = target.is_virtual()};
+    trace = run_input(arguments, kind, target);
+  }
+  if (!arguments.save.empty()) save_trace(trace, arguments.save);
+  const Window window = window_of_phase(trace, arguments.phase);
+  const Analysis analysis = analyse(trace, window);
+  write_reports(arguments, trace, window, analysis);
+  print(arguments.json ? json_text(explanation_json(trace, analysis))
+                       : explanation_text(trace, window, analysis, Style::of(stdout)));
+  return status_of(trace, analysis);
+}
+
+int run_explain(const ExplainArguments& arguments) {
+  Json device;
+  const auto print_as_json = [&](const std::exception& error) {
+    if (!arguments.json) return;
+    print(json_text({{"device", device},
+                     {"program", nullptr},
+                     {"findings", Json::array()},
+                     {"error", error.what()}}));
+  };
+  try {
+    return explain(arguments, device);
+  } catch (const CompileError& error) {
+    print_as_json(error);
+    tell(error.what() + std::string("overlap: the program did not build"));
+    return kFailed;
+  } catch (const std::exception& error) {
+    print_as_json(error);
+    throw;
+  }
+}
+
+}  // namespace
+
+Subcommand explain_command() {
+  const auto arguments = std::make_shared<ExplainArguments>();
+  return {
+      "explain",
+      "Show what overlapped in any CUDA program, and what prevented more",
+      "explain pipeline.cu --nvcc=-DCHUNKS=4 --html report.html -- 1024",
+      {{"FILE", &arguments->inputs, "Source files, a built program or a saved trace", "", true},
+       {"--nvcc", &arguments->nvcc_flags, "A flag for the compiler; may be repeated", "FLAG"},
+       device_option(&arguments->device),
+       {"--phase", &arguments->phase, "Only the last NVTX range of this name", "NAME"},
+       {"--time-limit", &arguments->time_limit_s, "Stop the program after this (60)", "SECONDS"},
+       {"--json", &arguments->json, "Print one JSON document and nothing else"},
+       {"--html", &arguments->html, "Write a page with a zoomable timeline", "FILE"},
+       {"--perfetto", &arguments->perfetto, "Write a JSON trace for ui.perfetto.dev", "FILE"},
+       {"--svg", &arguments->svg, "Write the timeline as a picture", "FILE"},
+       {"--save", &arguments->save, "Keep the trace, to explain it on any machine", "FILE"}},
+      [arguments] { return run_explain(*arguments); },
+      &arguments->program_arguments};
+}
+
+}  // namespace overlap::cli
