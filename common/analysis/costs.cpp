@@ -1,0 +1,188 @@
+#include "analysis/costs.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace overlap::analysis {
+namespace {
+
+/// A loss matters from this much, and from this share of the run.
+constexpr double kLeastLoss = 50 * kMicrosecond;
+constexpr double kLeastLostShare = 0.02;
+/// A wait that prevents no overlap, but leaves the GPU idle, has to cost far more.
+constexpr double kLeastIdleLoss = 500 * kMicrosecond;
+constexpr double kLeastIdleShare = 0.2;
+/// Lines of one cause become one finding if curing them together gains this much more than apart.
+constexpr double kJointGain = 1.2;
+
+/// These bound the time that the replays take, whatever the size of the trace.
+constexpr Index kMostReplayedSteps = 20'000;
+constexpr std::size_t kStepBudget = 400'000;
+
+constexpr std::size_t kFewestTinyOperations = 16;
+/// The gap that is left between two nodes of a graph.
+constexpr double kGraphGap = 200;
+
+/// What a cure gains, in nanoseconds.
+struct Gain {
+  double time = 0;
+  double overlap = 0;  ///< The part that comes from running operations together.
+};
+
+bool is_warning(const Suspect& suspect) { return severity_of(suspect.cause) == Severity::warning; }
+
+class Appraiser {
+ public:
+  Appraiser(const Evidence& evidence, const std::vector<Suspect>& suspects)
+      : evidence_(evidence),
+        run_(evidence.run),
+        suspects_(suspects),
+        least_(std::max(kLeastLoss, kLeastLostShare * static_cast<double>(run_.span))) {}
+
+  std::vector<Culprit> find() {
+    std::map<Cause, std::vector<Culprit>> by_cause;
+    std::size_t replayed_steps = 0;
+    for (const Suspect& suspect : suspects_) {
+      std::vector<Culprit>& culprits = by_cause[suspect.cause];
+      if (replayed_steps >= kStepBudget) break;
+      replayed_steps += std::min<std::size_t>(run_.steps.size(), kMostReplayedSteps);
+      if (std::optional<Culprit> culprit = appraise(suspect))
+        culprits.push_back(std::move(*culprit));
+    }
+    std::vector<Culprit> all;
+    for (auto& [cause, culprits] : by_cause) {
+      merge_if_cured_together(culprits);
+      std::move(culprits.begin(), culprits.end(), std::back_inserter(all));
+    }
+    return all;
+  }
+
+ private:
+  std::optional<Culprit> appraise(const Suspect& suspect) {
+    if (suspect.cause == Cause::launch_bound) return appraise_launch_rate(suspect);
+    const Cures as_it_ran = steps_around(suspect.worst());
+    Culprit culprit{.suspect = suspect, .is_estimate = is_partial(as_it_ran)};
+    Cures before = as_it_ran;
+    Gain gain = gain_from(suspect, before);
+    if (!matters(suspect, gain) && is_warning(suspect) && !suspect.is_routine) {
+      before = with_other_warnings_cured(suspect, as_it_ran);
+      gain = gain_from(suspect, before);
+      culprit.is_masked = true;
+    }
+    if (matters(suspect, gain)) {
+      before.counts_pinned_speed = moves_pageable_memory(suspect);
+      if (before.counts_pinned_speed) gain = gain_from(suspect, before);
+      culprit.lost = std::min(gain.time, static_cast<double>(run_.span));
+      return culprit;
+    }
+    // A full GPU or a busy link is the answer to "why no overlap?", even where nothing can cure it.
+    const bool explains = suspect.cause == Cause::no_room || suspect.cause == Cause::copy_engine;
+    if (explains && static_cast<double>(suspect.total_delay()) >= least_) return culprit;
+    return std::nullopt;
+  }
+
+  std::optional<Culprit> appraise_launch_rate(const Suspect& suspect) const {
+    const double lost = static_cast<double>(suspect.total_delay()) -
+                        kGraphGap * static_cast<double>(suspect.holds.size());
+    if (suspect.holds.size() < kFewestTinyOperations || lost < least_) return std::nullopt;
+    return Culprit{suspect, lost};
+  }
+
+  bool matters(const Suspect& suspect, Gain gain) const {
+    if (gain.time < least_) return false;
+    if (gain.overlap >= least_ && !suspect.is_routine) return true;
+    // A real GPU does not show whether the host needed the results in the meantime.
+    const double least_idle =
+        std::max(kLeastIdleLoss, kLeastIdleShare * static_cast<double>(run_.span));
+    const Node holder = suspect.worst().holder;
+    return run_.trace.device.is_virtual && holder != kNone &&
+           run_.items[holder].lane == Lane::kernel && gain.time - gain.overlap >= least_idle;
+  }
+
+  Cures steps_around(const Hold& hold) const {
+    const auto count = static_cast<Index>(run_.steps.size());
+    const Index length = std::min(count, kMostReplayedSteps);
+    const Index first = std::min(hold.step - std::min(hold.step, length / 4), count - length);
+    return {first, first + length};
+  }
+  bool is_partial(const Cures& cures) const {
+    return cures.end_step() - cures.first_step() < run_.steps.size();
+  }
+
+  /// Returns how many of the suspect's holds lie among the steps.
+  std::size_t apply(const Suspect& suspect, Cures& cures) const {
+    if (suspect.cause == Cause::queue_limit || suspect.cause == Cause::separate_contexts ||
+        suspect.cause == Cause::same_stream) {
+      cures.cure_everywhere(suspect.cause);
+    }
+    std::size_t count = 0;
+    for (const Hold& hold : suspect.holds) {
+      if (hold.step < cures.first_step() || hold.step >= cures.end_step()) continue;
+      cures.cure(suspect.cause, hold.step);
+      ++count;
+    }
+    return count;
+  }
+
+  Gain gain_from(const Suspect& suspect, Cures cures) const {
+    const Timing before = what_if(evidence_, cures);
+    const double scale =
+        static_cast<double>(suspect.holds.size()) / static_cast<double>(apply(suspect, cures));
+    const Timing after = what_if(evidence_, cures);
+    return {scale * (before.end - after.end), scale * (before.busy - after.busy)};
+  }
+
+  /// Two mistakes can each hide the other's cost. So can a limit of the device that the run never
+  /// reached, which is why those are lifted too.
+  Cures with_other_warnings_cured(const Suspect& spared, Cures cures) const {
+    for (const Suspect& other : suspects_) {
+      if (is_warning(other) && !other.is_routine) apply(other, cures);
+    }
+    for (const Cause limit : {Cause::carveout, Cause::queue_limit, Cause::separate_contexts}) {
+      cures.cure_everywhere(limit);
+    }
+    cures.cure_everywhere(spared.cause, false);
+    for (const Hold& hold : spared.holds) {
+      if (cures.first_step() <= hold.step && hold.step < cures.end_step()) {
+        cures.cure(spared.cause, hold.step, false);
+      }
+    }
+    return cures;
+  }
+
+  bool moves_pageable_memory(const Suspect& suspect) const {
+    const Step& step = run_.steps[suspect.worst().step];
+    return step.wait == suspect.cause && step.first_node < step.end_node &&
+           run_.items[step.first_node].operation != kNone &&
+           is_pageable_copy(run_.operation_of(step.first_node));
+  }
+
+  void merge_if_cured_together(std::vector<Culprit>& culprits) {
+    if (culprits.size() < 2) return;
+    Suspect joint{culprits.front().suspect.cause};
+    double apart = 0;
+    for (const Culprit& culprit : culprits) {
+      joint.holds.insert(joint.holds.end(), culprit.suspect.holds.begin(),
+                         culprit.suspect.holds.end());
+      if (!culprit.is_masked) apart += culprit.lost.value_or(0);
+    }
+    std::optional<Culprit> merged = appraise(joint);
+    if (!merged) return;
+    if (merged->is_masked ? apart == 0 : merged->lost.value_or(0) > kJointGain * apart) {
+      culprits = {std::move(*merged)};
+    }
+  }
+
+  const Evidence& evidence_;
+  const Run& run_;
+  const std::vector<Suspect>& suspects_;
+  double least_;
+};
+
+}  // namespace
+
+std::vector<Culprit> find_culprits(const Evidence& evidence, const std::vector<Suspect>& suspects) {
+  return Appraiser(evidence, suspects).find();
+}
+
+}  // namespace overlap::analysis

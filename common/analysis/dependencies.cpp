@@ -1,0 +1,201 @@
+#include "analysis/dependencies.hpp"
+
+#include <algorithm>
+#include <array>
+#include <deque>
+#include <map>
+#include <unordered_map>
+#include <utility>
+
+namespace overlap::analysis {
+namespace {
+
+/// A download up to this size is a result for the host to look at, rather than a batch of data.
+constexpr std::uint64_t kResultBytes = 256;
+/// Less time than this between two calls is not the host at work.
+constexpr Nanoseconds kHostPause = 30 * kMicrosecond;
+/// More than any host thread reads.
+constexpr std::uint64_t kHostBytesPerNanosecond = 50;
+
+/// The latest operations to name each address.
+class AddressUsers {
+ public:
+  explicit AddressUsers(const Ordering& ordering) : ordering_(ordering) {}
+
+  /// Adds the range's earlier users to `found`. Those that the program does not order before the
+  /// node are taken at its word to be independent, and stay on as users.
+  void use(ByteRange range, Node node, std::vector<Node>& found) {
+    const std::uint64_t end = range.address + std::max<std::uint64_t>(range.bytes, 1);
+    if (end < range.address) return;
+    const auto first = split_at(range.address), last = split_at(end);
+    Stretch joined{end, {node}, 1};
+    for (auto stretch = first; stretch != last; ++stretch) {
+      for (const Node user : std::span(stretch->second.users).first(stretch->second.count)) {
+        if (ordering_.happens_before(user, node)) {
+          found.push_back(user);
+        } else if (user != node && joined.count < joined.users.size()) {
+          joined.users[joined.count++] = user;
+        }
+      }
+    }
+    if (first != last && first->first == range.address) {
+      first->second = joined;
+      stretches_.erase(std::next(first), last);
+    } else {
+      stretches_.emplace_hint(stretches_.erase(first, last), range.address, joined);
+    }
+  }
+
+ private:
+  struct Stretch {
+    std::uint64_t end = 0;
+    std::array<Node, 7> users{};
+    Index count = 0;
+  };
+  using Stretches = std::map<std::uint64_t, Stretch>;
+
+  /// Returns the first stretch that starts at or after the address.
+  Stretches::iterator split_at(std::uint64_t address) {
+    const auto next = stretches_.lower_bound(address);
+    if (next == stretches_.begin()) return next;
+    Stretch& before = std::prev(next)->second;
+    if (before.end <= address) return next;
+    const auto rest = stretches_.emplace_hint(next, address, before);
+    before.end = address;
+    return rest;
+  }
+
+  const Ordering& ordering_;
+  Stretches stretches_;
+};
+
+Lists<Node> device_dependencies(const Run& run) {
+  Lists<Node> lists;
+  AddressUsers users(run.ordering);
+  std::vector<Node> found, last_in_stream(run.trace.streams.size(), kNone);
+  for (Node node = 0; node < run.items.size(); ++node) {
+    const Item& item = run.items[node];
+    if (item.operation == kNone) continue;
+    found.clear();
+    const Operation& operation = run.operation_of(node);
+    if (run.trace.device.is_virtual) {
+      for (const Index other : operation.conflicts) found.push_back(run.node_of[other]);
+    } else {
+      for (const ByteRange range : operation.ranges) users.use(range, node, found);
+    }
+    // What a host function does is unknown, so its place in the stream is taken to matter.
+    const Node previous = std::exchange(last_in_stream[item.stream], node);
+    if (previous != kNone &&
+        (item.lane == Lane::host_function || run.items[previous].lane == Lane::host_function)) {
+      found.push_back(previous);
+    }
+    std::sort(found.begin(), found.end());
+    found.erase(std::unique(found.begin(), found.end()), found.end());
+    for (const Node other : found) {
+      if (other < node && run.items[other].end <= item.start + kSlack) lists.add(node, other);
+    }
+  }
+  return lists;
+}
+
+Lists<Need> observed_needs(const Run& run) {
+  std::map<Index, std::vector<const HostAccess*>> by_thread;  // Latest first.
+  for (const HostAccess& access : run.trace.host_accesses) {
+    if (run.node_of[access.operation] != kNone) by_thread[access.thread].push_back(&access);
+  }
+  for (auto& [thread, accesses] : by_thread) {
+    std::sort(accesses.begin(), accesses.end(), [](auto* a, auto* b) { return a->time > b->time; });
+  }
+  Lists<Need> lists;
+  for (Index index = 0; index < run.steps.size(); ++index) {
+    const Step& step = run.steps[index];
+    auto& accesses = by_thread[run.call_of(index).thread];
+    for (; !accesses.empty() && accesses.back()->time <= step.start; accesses.pop_back()) {
+      const Node node = run.node_of[accesses.back()->operation];
+      if (node < step.first_node && run.items[node].end <= step.start) {
+        lists.add(index, {node, std::min(step.gap, step.start - accesses.back()->time)});
+      }
+    }
+  }
+  return lists;
+}
+
+/// Guesses which copies the host had to see finished: one whose buffer it copies again, a download
+/// after which it paused for long enough to have read it, and a lone small result.
+class NeedGuesser {
+ public:
+  explicit NeedGuesser(const Run& run) : run_(run) {
+    for (Node node = 0; node < run.items.size(); ++node) {
+      if (run.items[node].lane == Lane::download) ++downloads_at_[run.site_of(node)];
+    }
+  }
+
+  Lists<Need> guess() {
+    for (Index index = 0; index < run_.steps.size(); ++index) {
+      const Step& step = run_.steps[index];
+      std::deque<Node>& unread = unread_[run_.call_of(index).thread];
+      read_downloads(index, unread);
+      for (Node node = step.first_node; node < step.end_node; ++node) {
+        const Lane lane = run_.items[node].lane;
+        if (lane == Lane::upload || lane == Lane::download) reuse_buffer(index, node);
+        if (lane == Lane::download) unread.push_back(node);
+      }
+    }
+    return std::move(needs_);
+  }
+
+ private:
+  bool is_known_done(Node node, const Step& step) const {
+    return run_.items[node].end <= step.start + kSlack;
+  }
+
+  void read_downloads(Index index, std::deque<Node>& unread) {
+    const Step& step = run_.steps[index];
+    const bool issues = step.first_node < step.end_node;
+    if (!issues && step.gap < kHostPause) return;
+    for (; !unread.empty() && is_known_done(unread.front(), step); unread.pop_front()) {
+      const Node node = unread.front();
+      const std::uint64_t bytes = run_.operation_of(node).transfer.bytes;
+      const auto reading_time = static_cast<Nanoseconds>(bytes / kHostBytesPerNanosecond);
+      const bool is_result = bytes <= kResultBytes && downloads_at_[run_.site_of(node)] == 1;
+      if (is_result || step.gap >= kHostPause + reading_time) {
+        needs_.add(index, {node, step.gap});
+      } else if (!issues) {
+        return;
+      }
+    }
+  }
+
+  void reuse_buffer(Index index, Node node) {
+    const std::vector<ByteRange>& ranges = run_.operation_of(node).ranges;
+    if (ranges.empty()) return;
+    const ByteRange& buffer =
+        run_.items[node].lane == Lane::upload ? ranges.front() : ranges.back();
+    const auto [last, is_new] = last_copies_.try_emplace(buffer.address, node);
+    const Node earlier = std::exchange(last->second, node);
+    const Step& step = run_.steps[index];
+    if (earlier < step.first_node && is_known_done(earlier, step) &&
+        run_.ordering.happens_before(earlier, node)) {
+      needs_.add(index, {earlier, step.gap});
+    }
+  }
+
+  const Run& run_;
+  Lists<Need> needs_;
+  std::unordered_map<Index, Index> downloads_at_;        ///< By site.
+  std::unordered_map<Index, std::deque<Node>> unread_;   ///< By thread.
+  std::unordered_map<std::uint64_t, Node> last_copies_;  ///< By host address.
+};
+
+}  // namespace
+
+Dependencies::Dependencies(const Run& run)
+    : of_node(device_dependencies(run)),
+      of_step(run.trace.device.is_virtual ? observed_needs(run) : NeedGuesser(run).guess()) {}
+
+bool Dependencies::directly(Node later, Node earlier) const {
+  const std::span<const Node> nodes = of_node[later];
+  return std::binary_search(nodes.begin(), nodes.end(), earlier);
+}
+
+}  // namespace overlap::analysis

@@ -1,0 +1,211 @@
+#include "analysis/suspects.hpp"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+#include <utility>
+
+#include "analysis/intent.hpp"
+
+namespace overlap::analysis {
+namespace {
+
+/// An operation is tiny if issuing it can take as long as running it.
+constexpr Nanoseconds kTinyOperation = 20 * kMicrosecond;
+/// A longer pause between two tiny operations is the host's own work, not the cost of a launch.
+constexpr Nanoseconds kLaunchPause = 50 * kMicrosecond;
+
+/// One number for all the sites on one line, however the program reached it.
+std::vector<Index> lines_of_sites(const Trace& trace) {
+  std::map<std::pair<std::string_view, int>, Index> known;
+  std::vector<Index> lines;
+  for (const Site& site : trace.sites) {
+    const auto index = static_cast<Index>(lines.size());
+    lines.push_back(
+        site.file.empty() ? index : known.try_emplace({site.file, site.line}, index).first->second);
+  }
+  return lines;
+}
+
+/// These have one cure for the whole program, rather than one at each line.
+bool is_program_wide(Cause cause) {
+  return cause == Cause::queue_limit || cause == Cause::separate_contexts ||
+         cause == Cause::same_stream || cause == Cause::launch_bound;
+}
+
+class SuspectFinder {
+ public:
+  explicit SuspectFinder(const Evidence& evidence)
+      : evidence_(evidence),
+        run_(evidence.run),
+        intents_(find_intents(evidence)),
+        lines_(lines_of_sites(run_.trace)) {}
+
+  std::vector<Suspect> find() && {
+    for (Index step = 0; step < run_.steps.size(); ++step) check_wait(step);
+    check_legacy_stream();
+    for (Node node = 0; node < run_.items.size(); ++node) {
+      if (run_.items[node].lane == Lane::none || run_.operation_of(node).in_graph) continue;
+      check_queue(node);
+      check_stream_order(node);
+    }
+    check_launch_rate();
+    for (const Obstacle& obstacle : evidence_.workload.obstacles) {
+      const Index step = run_.items[obstacle.held].step;
+      if (intents_[step] == Intent::preparation) continue;
+      add(obstacle.cause, {step, obstacle.holder, obstacle.held, obstacle.delay, &obstacle});
+    }
+    return ranked();
+  }
+
+ private:
+  void add(Cause cause, const Hold& hold, bool is_routine = false) {
+    const Index site = run_.call_of(hold.step).site;
+    const Index line = site == kNone || is_program_wide(cause) ? kNone : lines_[site];
+    suspects_.try_emplace({cause, line, is_routine}, Suspect{cause, is_routine})
+        .first->second.holds.push_back(hold);
+  }
+
+  std::vector<Suspect> ranked() {
+    std::multimap<Nanoseconds, Suspect*, std::greater<>> by_delay;
+    for (auto& [key, suspect] : suspects_) by_delay.emplace(suspect.total_delay(), &suspect);
+    std::vector<Suspect> suspects;
+    for (const auto& [delay, suspect] : by_delay) suspects.push_back(std::move(*suspect));
+    return suspects;
+  }
+
+  void check_wait(Index index) {
+    const Step& step = run_.steps[index];
+    if (!step.wait || step.end_node == 0) return;
+    const Nanoseconds delay = run_.woke(step) - step.start;
+    const CallKind kind = run_.call_of(index).kind;
+    if (delay == 0 && (kind == CallKind::query_stream || kind == CallKind::query_event)) return;
+    // Only the virtual GPU shows that no clock is read between the repeats.
+    const bool is_routine =
+        intents_[index] == Intent::repeat && is_explicit_wait(kind) && run_.trace.device.is_virtual;
+    if (intents_[index] != Intent::none && !is_routine) return;
+    Hold hold{index, step.latest, kNone, delay};
+    if (step.first_node < step.end_node && step.wait != Cause::lazy_loading) {
+      // A copy that holds the host spends most of that time on the work ahead of it, if any.
+      const Item& copy = run_.items[step.end_node - 1];
+      hold.holder = last_followed(step.end_node - 1);
+      if (copy.follows - step.start <= kSlack || hold.holder == kNone) hold.holder = copy.latest;
+      hold.delay = step.end - step.start;
+    }
+    add(*step.wait, hold, is_routine);
+  }
+
+  /// The last to end of the operations that the node was guaranteed to follow.
+  Node last_followed(Node node, std::optional<EdgeKind> kind = {}) const {
+    Node last = kNone;
+    for (const Edge& edge : run_.ordering.predecessors(node)) {
+      const Node other = run_.items[edge.from].latest;
+      if (other == kNone || (kind && edge.kind != kind)) continue;
+      if (last == kNone || run_.items[other].end > run_.items[last].end) last = other;
+    }
+    return last;
+  }
+
+  void check_legacy_stream() {
+    std::map<Node, Hold> barriers;
+    bool has_blocking_work = false;
+    for (Node node = 0; node < run_.items.size(); ++node) {
+      const Item& item = run_.items[node];
+      if (run_.is_legacy(node)) {
+        if (intents_[item.step] != Intent::none || run_.steps[item.step].wait == Cause::host_sync) {
+          continue;
+        }
+        const Node holder = last_followed(node, EdgeKind::legacy_barrier);
+        const Nanoseconds delay = holder == kNone ? 0 : run_.items[holder].end - item.issued;
+        barriers.emplace_hint(barriers.end(), node,
+                              Hold{item.step, holder, kNone, std::max<Nanoseconds>(0, delay)});
+        continue;
+      }
+      has_blocking_work =
+          has_blocking_work || run_.trace.streams[item.stream].kind == StreamKind::blocking;
+      for (const Edge& edge : run_.ordering.predecessors(node)) {
+        const auto barrier = barriers.find(edge.from);
+        if (edge.kind != EdgeKind::legacy_barrier || barrier == barriers.end()) continue;
+        Hold& hold = barrier->second;
+        if (hold.held != kNone || item.lane == Lane::none) continue;
+        hold.held = node;
+        hold.delay = std::max(hold.delay, run_.items[edge.from].end - item.issued);
+      }
+    }
+    if (!has_blocking_work) return;
+    for (const auto& [node, hold] : barriers) add(Cause::default_stream, hold);
+  }
+
+  void check_queue(Node node) {
+    const Item& item = run_.items[node];
+    if (item.queue_ahead == kNone || intents_[item.step] == Intent::preparation) return;
+    const Item& ahead = run_.items[item.queue_ahead];
+    const bool are_copies = item.lane != Lane::kernel && ahead.lane != Lane::kernel;
+    const bool has_queues =
+        std::cmp_less_equal(run_.streams_used, run_.trace.device.hardware_queues);
+    add(are_copies && has_queues ? Cause::copy_engine : Cause::queue_limit,
+        {item.step, ahead.latest, node, ahead.start - item.ready()});
+  }
+
+  void check_stream_order(Node node) {
+    const Item& item = run_.items[node];
+    const Node before = last_followed(node, EdgeKind::stream_order);
+    if (before == kNone || run_.items[before].stream != item.stream) return;
+    Nanoseconds needed = item.issued;
+    for (const Node input : evidence_.needs.of_node[node]) {
+      needed = std::max(needed, run_.items[input].end);
+    }
+    const Nanoseconds delay =
+        std::min(run_.items[before].end - needed, run_.items[before].duration());
+    if (delay > kSlack && intents_[item.step] != Intent::preparation) {
+      add(Cause::same_stream, {item.step, before, node, delay});
+    }
+  }
+
+  /// Tiny operations that found the GPU idle and started at once, with no wait in between.
+  void check_launch_rate() {
+    Node latest = kNone;
+    for (const Step& step : run_.steps) {
+      if (step.wait) latest = kNone;
+      for (Node node = step.first_node; node < step.end_node; ++node) {
+        const Item& item = run_.items[node];
+        if (item.lane == Lane::none) continue;
+        const Nanoseconds idle = latest == kNone ? 0 : item.start - run_.items[latest].end;
+        if (idle > 0 && idle < kLaunchPause && item.duration() < kTinyOperation &&
+            item.start - item.issued < kSlack && !run_.operation_of(node).in_graph) {
+          add(Cause::launch_bound, {item.step, latest, node, idle});
+        }
+        if (latest == kNone || item.end > run_.items[latest].end) latest = node;
+      }
+    }
+  }
+
+  const Evidence& evidence_;
+  const Run& run_;
+  std::vector<Intent> intents_;
+  std::vector<Index> lines_;  ///< By site.
+  std::map<std::tuple<Cause, Index, bool>, Suspect> suspects_;
+};
+
+}  // namespace
+
+Nanoseconds Suspect::total_delay() const {
+  Nanoseconds total = 0;
+  for (const Hold& hold : holds) total += hold.delay;
+  return total;
+}
+
+const Hold& Suspect::worst() const {
+  // The earliest is the easiest to follow, so a later one has to be clearly worse.
+  const Hold* worst = &holds.front();
+  for (const Hold& hold : holds) {
+    if (hold.delay > 4 * worst->delay) worst = &hold;
+  }
+  return *worst;
+}
+
+std::vector<Suspect> find_suspects(const Evidence& evidence) {
+  return SuspectFinder(evidence).find();
+}
+
+}  // namespace overlap::analysis

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/what_if.hpp"
+
+namespace overlap::analysis {
+
+/// One occasion on which a call kept work apart, or would if nothing else already did.
+struct Hold {
+  Index step = kNone;   ///< The call to blame.
+  Node holder = kNone;  ///< The operation that was waited for.
+  Node held = kNone;    ///< The operation that was delayed, where one stands out.
+  Nanoseconds delay = 0;
+  const Obstacle* obstacle = nullptr;  ///< Set if the device itself was the reason.
+};
+
+/// The holds that one cure would remove.
+struct Suspect {
+  Cause cause = Cause::host_sync;
+  /// Its waits stand between repeats of the same work, where they count only if the GPU idles.
+  bool is_routine = false;
+  std::vector<Hold> holds;
+
+  Nanoseconds total_delay() const;
+  const Hold& worst() const;
+};
+
+/// Every call that might be to blame, by cause and line, longest delay first. Whether it cost
+/// anything is for a replay to say.
+std::vector<Suspect> find_suspects(const Evidence& evidence);
+
+}  // namespace overlap::analysis

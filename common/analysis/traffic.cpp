@@ -1,0 +1,43 @@
+#include "analysis/traffic.hpp"
+
+#include <algorithm>
+
+namespace overlap::analysis {
+namespace {
+
+/// Assumed where the device does not say. It is what an H100 on PCIe 5 does.
+constexpr double kUsualTwoWayPace = 0.645;
+
+double two_way_pace_of(const Device& device) {
+  if (device.copy_engines < 2) return 0.5;
+  if (device.link_bytes_per_us == 0 || device.two_way_bytes_per_us == 0) return kUsualTwoWayPace;
+  return std::clamp(0.5 * static_cast<double>(device.two_way_bytes_per_us) /
+                        static_cast<double>(device.link_bytes_per_us),
+                    0.5, 1.0);
+}
+
+}  // namespace
+
+Traffic::Traffic(const Device& device) : two_way_pace_(two_way_pace_of(device)) {}
+
+void Traffic::add(Lane lane, Index context, int count) {
+  running_[static_cast<std::size_t>(lane)] += count;
+  if (lane != Lane::kernel) return;
+  int& kernels = kernels_[context];
+  if (kernels == 0 || kernels + count == 0) busy_contexts_ += count;
+  kernels += count;
+}
+
+double Traffic::pace(Lane lane) const {
+  if (lane == Lane::kernel) return 1.0 / std::max(1, busy_contexts_);
+  const bool is_two_way = (lane == Lane::upload && running(Lane::download) > 0) ||
+                          (lane == Lane::download && running(Lane::upload) > 0);
+  return (is_two_way ? two_way_pace_ : 1.0) / std::max(1, running(lane));
+}
+
+bool share_engine(const Device& device, Lane first, Lane second) {
+  const auto uses_link = [](Lane lane) { return lane == Lane::upload || lane == Lane::download; };
+  return uses_link(first) && uses_link(second) && (first == second || device.copy_engines < 2);
+}
+
+}  // namespace overlap::analysis

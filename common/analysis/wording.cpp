@@ -1,0 +1,324 @@
+#include "analysis/wording.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analysis/describe.hpp"
+#include "analysis/remedies.hpp"
+
+namespace overlap::analysis {
+namespace {
+
+constexpr std::size_t kMostOperations = 64;
+constexpr std::size_t kMostLocations = 12;
+/// How far past a wait to look for the work that it kept from starting.
+constexpr Node kLookAhead = 64;
+
+/// The first later operation that had no reason to wait for the holder, or else the next one.
+Node first_held_back(const Evidence& evidence, const Hold& hold) {
+  const Run& run = evidence.run;
+  const Step& step = run.steps[hold.step];
+  const Node first = step.wait == Cause::lazy_loading ? step.first_node : step.end_node;
+  std::vector<Node> dependants{hold.holder};
+  Node next = kNone;
+  for (Node node = first; node < std::min<std::size_t>(run.items.size(), first + kLookAhead);
+       ++node) {
+    if (run.items[node].lane == Lane::none) continue;
+    if (hold.holder == kNone) return node;
+    next = std::min(next, node);
+    const auto is_input = [&](Node other) { return evidence.needs.directly(node, other); };
+    if (run.items[node].stream != run.items[hold.holder].stream &&
+        std::none_of(dependants.begin(), dependants.end(), is_input)) {
+      return node;
+    }
+    dependants.push_back(node);
+  }
+  return next;
+}
+
+/// Words the evidence of a culprit's worst hold.
+class Narrator {
+ public:
+  Narrator(const Evidence& evidence, Cause cause, const Hold& hold)
+      : evidence_(evidence),
+        run_(evidence.run),
+        trace_(run_.trace),
+        cause_(cause),
+        hold_(hold),
+        step_(run_.steps[hold.step]),
+        call_("`" + trace_.names[run_.call_of(hold.step).name] + "`"),
+        delay_(duration_text(static_cast<double>(hold.delay))) {}
+
+  std::string message(const Suspect& suspect) const {
+    switch (cause_) {
+      case Cause::default_stream: return default_stream();
+      case Cause::host_sync: return host_sync();
+      case Cause::pageable_copy: return pageable_copy();
+      case Cause::blocking_free:
+        return call_ + " waits for all work on the device. It " + host_wait();
+      case Cause::lazy_loading: return lazy_loading();
+      case Cause::carveout: return carveout();
+      case Cause::queue_limit: return queue_limit();
+      case Cause::separate_contexts:
+        return fmt::format(
+            "{} and {} are in different contexts, which take turns on the GPU and never share it. "
+            "They took turns for {}, although their start and end times may look overlapped.",
+            subject(), mention(hold_.holder), delay_);
+      case Cause::no_room: return no_room();
+      case Cause::copy_engine: return copy_engine();
+      case Cause::same_stream:
+        return fmt::format(
+            "{} waited {} for {} only because they are in the same stream: it uses none of its "
+            "results.",
+            subject(), delay_, mention(hold_.holder));
+      default: return launch_bound(suspect);
+    }
+  }
+
+ private:
+  std::string noun(Node node) const {
+    const std::string name = describe(trace_, run_.operation_of(node));
+    return run_.items[node].lane == Lane::kernel ? "`" + name + "`" : "the " + name;
+  }
+
+  static std::string capitalised(std::string text) {
+    if (text.starts_with("the ")) text.front() = 'T';
+    return text;
+  }
+
+  /// The delayed operation, where the finding stands at its own line.
+  std::string subject() const { return capitalised(noun(hold_.held)); }
+
+  /// Such as "`scale` (line 12)".
+  std::string mention(Node node) const {
+    if (node == kNone) return "other work";
+    const Location place = location_of(trace_, run_.site_of(node));
+    if (place.file.empty()) {
+      return place.function.empty() ? noun(node)
+                                    : fmt::format("{} (in {})", noun(node), place.function);
+    }
+    if (place.file == location_of(trace_, run_.call_of(hold_.step).site).file) {
+      return fmt::format("{} (line {})", noun(node), place.line);
+    }
+    return fmt::format("{} ({}:{})", noun(node), place.file.substr(place.file.rfind('/') + 1),
+                       place.line);
+  }
+
+  std::string held_back() const {
+    if (hold_.held == kNone) return "later work";
+    if (hold_.holder == kNone || run_.items[hold_.held].stream == run_.items[hold_.holder].stream) {
+      return mention(hold_.held);
+    }
+    const bool is_twin = run_.site_of(hold_.held) == run_.site_of(hold_.holder);
+    return (is_twin && run_.items[hold_.held].lane == Lane::kernel ? "the next " : "") +
+           mention(hold_.held) + " in another stream";
+  }
+
+  /// Goes on from "It".
+  std::string host_wait() const {
+    if (hold_.delay <= kSlack || hold_.holder == kNone) {
+      return fmt::format(
+          "had little to wait for in this run, but once nothing else holds the host, it will hold "
+          "back {}.",
+          held_back());
+    }
+    const bool is_own = run_.items[hold_.holder].step == hold_.step;
+    return fmt::format("held the host for {}, until {} had ended, and so {} was issued late.",
+                       delay_, is_own ? "the copy" : mention(hold_.holder), held_back());
+  }
+
+  std::string host_sync() const {
+    if (run_.call_of(hold_.step).kind != CallKind::blocking_copy) return call_ + " " + host_wait();
+    return fmt::format(
+        "{} is a blocking copy: the host waits for it, and it waits for {}. It {}", call_,
+        run_.is_legacy(step_.first_node) ? "all earlier work in the default and blocking streams"
+                                         : "its stream",
+        host_wait());
+  }
+
+  std::string pageable_copy() const {
+    return fmt::format(
+        "{} is not asynchronous here, because {} uses pageable (ordinary) host memory. It {}",
+        call_, noun(step_.end_node - 1), host_wait());
+  }
+
+  std::string default_stream() const {
+    const Node own = step_.end_node - 1;
+    std::string text =
+        fmt::format("{} is in the default stream, which is a barrier to every blocking stream. ",
+                    run_.items[own].lane == Lane::kernel ? noun(own) : call_);
+    if (hold_.delay <= kSlack) {
+      return text +
+             "It delayed little in this run, but will keep the streams apart once nothing else "
+             "does.";
+    }
+    if (hold_.held == kNone)
+      return text + fmt::format("It waited {} for {}.", delay_, mention(hold_.holder));
+    if (hold_.holder == kNone)
+      return text + fmt::format("It held {} for {}.", mention(hold_.held), delay_);
+    return text + fmt::format("It waited for {}, and {} then waited {} for it.",
+                              mention(hold_.holder), held_back(), delay_);
+  }
+
+  std::string lazy_loading() const {
+    const bool is_launch = hold_.held != kNone && run_.items[hold_.held].step == hold_.step;
+    const std::string rule = "A load waits for the kernels that are running";
+    if (!is_launch) {
+      return fmt::format("{} loads code onto the GPU. {}. It {}", call_, rule, host_wait());
+    }
+    const std::string text = fmt::format("This is the first launch of {}, so CUDA loads it now. {}",
+                                         noun(hold_.held), rule);
+    if (hold_.delay <= kSlack)
+      return text + ", as this one will once nothing else keeps the kernels apart.";
+    return text + fmt::format(": it waited {} for {}.", delay_, mention(hold_.holder));
+  }
+
+  /// Goes on from the subject.
+  std::string waited() const {
+    const Item& item = run_.items[hold_.held];
+    return (item.start - item.ready() > kSlack ? " waited " : " had blocks waiting for ") + delay_;
+  }
+
+  std::string carveout() const {
+    const Carveout& wanted = evidence_.workload.shape_of(hold_.held).occupancy.carveout;
+    const int split = evidence_.workload.shape_of(hold_.holder).occupancy.carveout.set;
+    return fmt::format(
+        "{}{}, although its blocks would fit. It wants each SM set to {} of shared memory, but {} "
+        "had set {}, and a busy SM cannot change its split between L1 cache and shared memory.",
+        subject(), waited(), bytes_text(wanted.set), mention(hold_.holder), bytes_text(split));
+  }
+
+  std::string queue_limit() const {
+    return fmt::format(
+        "{} was ready, but waited {} in a hardware queue behind another stream's work, which was "
+        "itself still waiting: {}. The program uses {} streams, and the GPU has {} queues for "
+        "them.",
+        subject(), delay_, mention(hold_.holder), run_.streams_used, trace_.device.hardware_queues);
+  }
+
+  std::string no_room() const {
+    const Obstacle& obstacle = *hold_.obstacle;
+    if (!obstacle.scarce) {
+      return fmt::format(
+          "{} waited {} behind {}, whose {} blocks were still being placed. No kernel overtakes an "
+          "earlier one of the same priority.",
+          subject(), delay_, mention(hold_.holder), run_.operation_of(hold_.holder).launch.blocks);
+    }
+    const Launch& launch = run_.operation_of(hold_.held).launch;
+    const Launch& other = run_.operation_of(hold_.holder).launch;
+    return fmt::format(
+        "{}{}, because the SMs had no {} to spare: there was room for {} of its {} blocks. {} was "
+        "running, with {} blocks of {} threads.",
+        subject(), waited(), name_of(*obstacle.scarce), obstacle.room, launch.blocks,
+        mention(hold_.holder), other.blocks, other.threads_per_block);
+  }
+
+  std::string copy_engine() const {
+    const char* rule = trace_.device.copy_engines < 2
+                           ? "This GPU has one copy engine, so it runs one copy at a time"
+                           : "Copies in the same direction run one at a time";
+    const char* relation =
+        hold_.obstacle != nullptr ? "which was busy with" : "where it stood in line behind";
+    return fmt::format("{} waited {} for the copy engine, {} {}. {}, whatever their streams.",
+                       subject(), delay_, relation, mention(hold_.holder), rule);
+  }
+
+  std::string launch_bound(const Suspect& suspect) const {
+    double running = 0;
+    for (const Hold& hold : suspect.holds)
+      running += static_cast<double>(run_.items[hold.held].duration());
+    const auto count = static_cast<double>(suspect.holds.size());
+    return fmt::format(
+        "The GPU finishes tiny operations, such as {}, faster than the host can issue them. {} of "
+        "them ran for {} each on average, and the GPU sat idle for {} before each.",
+        noun(hold_.held), suspect.holds.size(), duration_text(running / count),
+        duration_text(static_cast<double>(suspect.total_delay()) / count));
+  }
+
+  const Evidence& evidence_;
+  const Run& run_;
+  const Trace& trace_;
+  Cause cause_;
+  const Hold& hold_;
+  const Step& step_;
+  std::string call_;
+  std::string delay_;
+};
+
+/// The blamed call, the operations of the worst hold, and then the suspect's other lines.
+void add_places(Finding& finding, const Run& run, const Suspect& suspect, const Hold& worst) {
+  add_location(finding, run.trace, run.call_of(worst.step).site);
+  for (const Node node : {worst.holder, worst.held}) {
+    if (node != kNone) add_location(finding, run.trace, run.site_of(node));
+  }
+  std::set<Index> sites, operations;
+  for (const Hold& hold : suspect.holds) {
+    const Index site = run.call_of(hold.step).site;
+    if (finding.locations.size() < kMostLocations && sites.insert(site).second) {
+      add_location(finding, run.trace, site);
+    }
+  }
+  const auto add_operations = [&](const Hold& hold) {
+    for (const Node node : {hold.held, hold.holder}) {
+      if (node == kNone || operations.size() >= kMostOperations) continue;
+      const Index operation = run.items[node].operation;
+      if (operations.insert(operation).second) finding.operations.push_back(operation);
+    }
+  };
+  add_operations(worst);
+  std::for_each(suspect.holds.begin(), suspect.holds.end(), add_operations);
+}
+
+/// Names the lines that have to be cured along with the first.
+std::string fellow_lines(const Run& run, const Suspect& suspect, const Hold& worst) {
+  const Location first = location_of(run.trace, run.call_of(worst.step).site);
+  std::set<int> lines;
+  for (const Hold& hold : suspect.holds) {
+    const Index site = run.call_of(hold.step).site;
+    if (site == kNone || lines.size() == kMostLocations) continue;
+    const Site& place = run.trace.sites[site];
+    if (place.line != first.line && place.file == first.file) lines.insert(place.line);
+  }
+  std::string list;
+  for (const int line : lines) list += fmt::format("{}{}", list.empty() ? "" : ", ", line);
+  if (list.empty()) return list;
+  return fmt::format(" The same goes for line{} {}.", lines.size() > 1 ? "s" : "", list);
+}
+
+bool rests_on_independence(Cause cause) {
+  return cause == Cause::default_stream || cause == Cause::host_sync || cause == Cause::same_stream;
+}
+
+}  // namespace
+
+Finding finding_of(const Evidence& evidence, const Culprit& culprit) {
+  const Run& run = evidence.run;
+  const Suspect& suspect = culprit.suspect;
+  Hold worst = suspect.worst();
+  if (run.steps[worst.step].wait == suspect.cause) worst.held = first_held_back(evidence, worst);
+
+  Finding finding{.cause = suspect.cause,
+                  .severity = severity_of(suspect.cause),
+                  .repeats = suspect.holds.size()};
+  if (culprit.lost) finding.lost_ms = to_ms(*culprit.lost);
+  add_places(finding, run, suspect, worst);
+  finding.message =
+      Narrator(evidence, suspect.cause, worst).message(suspect) + fellow_lines(run, suspect, worst);
+  if (culprit.is_masked) {
+    finding.message +=
+        " Curing this alone gains little, because something else keeps the same work apart. The "
+        "time lost is its cost once that is cured too.";
+  }
+  if (culprit.is_estimate && culprit.lost)
+    finding.message += " The time lost is scaled up from a part of the run.";
+  if (!run.trace.device.is_virtual && rests_on_independence(suspect.cause)) {
+    finding.message +=
+        " That the work is independent was inferred from its pointers: check with --device "
+        "virtual.";
+  }
+  finding.fix = remedy(evidence, suspect.cause, worst);
+  return finding;
+}
+
+}  // namespace overlap::analysis
