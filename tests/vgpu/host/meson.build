@@ -1,0 +1,10 @@
+test('host',
+  executable('host_test', 'host_test.cpp',
+    dependencies: [test_support_dep, gtest_main_dep],
+    build_by_default: false,
+  ),
+  depends: program_test_depends,
+  env: program_test_env,
+  suite: 'host',
+  timeout: 900,
+)

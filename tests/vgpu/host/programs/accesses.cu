@@ -1,0 +1,199 @@
+// Ways for one host thread to touch memory too soon. "// KIND: SCENARIO" marks the line to blame.
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
+#include "scenario.cuh"
+
+struct Block {
+  int values[64];
+};
+
+int* being_uploaded() {
+  const cudaStream_t stream = make_stream();
+  int* data = pinned();
+  cudaMemcpyAsync(on_device(), data, kBytes, cudaMemcpyDefault, stream);
+  sync_if_fixed(stream);
+  return data;
+}
+
+int* being_downloaded(int* data = pinned()) {
+  const cudaStream_t stream = make_stream();
+  int* source = on_device();
+  fill<<<1, kCount, 0, stream>>>(source, 1);
+  cudaMemcpyAsync(data, source, kBytes, cudaMemcpyDefault, stream);
+  sync_if_fixed(stream);
+  return data;
+}
+
+void one_store() {
+  int* data = being_uploaded();
+  data[kCount - 1] = 1;  // host-race: one_store
+}
+
+void backwards() {
+  int* data = being_uploaded();
+  for (int i = kCount - 1; i >= 0; i -= 7) data[i] = i;  // host-race: backwards
+}
+
+void small_memset() {
+  int* data = being_uploaded();
+  std::memset(data, 0, 16);  // host-race: small_memset
+}
+
+void standard_fill() {
+  auto* data = reinterpret_cast<char*>(being_uploaded());
+  std::fill(data, data + 32, 'x');  // host-race: standard_fill
+}
+
+void whole_struct() {
+  auto* data = reinterpret_cast<Block*>(being_uploaded());
+  *data = Block{};  // host-race: whole_struct
+}
+
+void formatting() {
+  auto* data = reinterpret_cast<char*>(being_uploaded());
+  std::snprintf(data, 16, "%d", 42);  // host-race: formatting
+}
+
+void file_read() {
+  std::FILE* zeros = std::fopen("/dev/zero", "r");
+  int* data = being_uploaded();
+  REQUIRE(std::fread(data, 1, kBytes, zeros) == kBytes);  // host-race: file_read
+}
+
+void summing() {
+  const int* data = being_downloaded();
+  std::printf("%d\n", std::accumulate(data, data + kCount, 0));  // host-race: summing
+}
+
+void sorting() {
+  int* data = being_downloaded();
+  std::sort(data, data + kCount);  // host-race: sorting
+}
+
+void copying_out() {
+  const int* data = being_downloaded();
+  const std::vector<int> copy(data, data + kCount);  // host-race: copying_out
+  std::printf("%d\n", copy[5]);
+}
+
+void pageable() {
+  std::vector<int> data(kCount);
+  being_downloaded(data.data());
+  std::printf("%d\n", data[3]);  // host-race: pageable
+}
+
+void after_a_long_sleep() {
+  const int* data = being_downloaded();
+  const timespec second{1, 0};
+  nanosleep(&second, nullptr);
+  std::printf("%d\n", data[0]);  // host-race: after_a_long_sleep
+}
+
+void wrong_chunk() {
+  const cudaStream_t streams[] = {make_stream(), make_stream()};
+  int* data = pinned();
+  for (int i = 0; i < 2; ++i) fill<<<1, 100, 0, streams[i]>>>(data + 100 * i, 1);
+  cudaStreamSynchronize(streams[0]);
+  std::printf("%d\n", data[is_fixed ? 99 : 100]);  // host-race: wrong_chunk
+}
+
+void host_function_result() {
+  const cudaStream_t stream = make_stream();
+  int* data = pinned();
+  cudaLaunchHostFunc(
+      stream, [](void* to) { *static_cast<int*>(to) = 1; }, data);
+  sync_if_fixed(stream);
+  std::printf("%d\n", *data);  // host-race: host_function_result
+}
+
+void device_pointer() {
+  const int* data = is_fixed ? pinned() : on_device();
+  std::printf("%d\n", data[2]);  // out-of-bounds: device_pointer
+}
+
+void device_memset() {
+  int* data = is_fixed ? pinned() : on_device();
+  std::memset(data, 0, kBytes);  // out-of-bounds: device_memset
+}
+
+__global__ void publish(int* data, volatile int* ready) {
+  wait_for(kMillisecond);
+  *data = 5;
+  __threadfence_system();
+  *ready = 1;
+}
+
+void flag_from_kernel() {
+  int* data = pinned();
+  volatile int* ready = pinned();
+  publish<<<1, 1, 0, make_stream()>>>(data, ready);
+  while (is_fixed && *ready == 0) {
+  }
+  const int seen = *data;  // host-race: flag_from_kernel
+  REQUIRE(seen == 5 || !is_fixed);
+}
+
+__global__ void await(const volatile int* open) {
+  while (*open == 0) {
+  }
+}
+
+void flag_to_kernel() {
+  const cudaStream_t stream = make_stream();
+  int* data = pinned();
+  int* result = pinned();
+  volatile int* open = pinned();
+  await<<<1, 1, 0, stream>>>(open);
+  add_one<<<1, 1, 0, stream>>>(data, result);
+  if (!is_fixed) *open = 1;
+  *data = 6;  // host-race: flag_to_kernel
+  if (is_fixed) *open = 1;
+  cudaStreamSynchronize(stream);
+  REQUIRE(*result == 7 || !is_fixed);
+}
+
+void flag_between_kernels() {
+  const cudaStream_t consumer = make_stream();
+  int* data = on_device();
+  int* ready = on_device();
+  cudaMemset(ready, 0, kBytes);
+  cudaFuncAttributes attributes;
+  cudaFuncGetAttributes(&attributes, await);
+  cudaDeviceSynchronize();
+  publish<<<1, 1, 0, make_stream()>>>(data, ready);
+  if (is_fixed) await<<<1, 1, 0, consumer>>>(ready);
+  add_one<<<1, 1, 0, consumer>>>(data, data + 1);  // stream-race: flag_between_kernels
+}
+
+void flag_never_set() {
+  volatile int* ready = pinned();
+  if (is_fixed) publish<<<1, 1>>>(pinned(), ready);
+  while (*ready == 0) {  // deadlock: flag_never_set
+  }
+}
+
+int main(int argc, char** argv) {
+  return run_scenario(argc, argv,
+                      {SCENARIO(one_store),
+                       SCENARIO(backwards),
+                       SCENARIO(small_memset),
+                       SCENARIO(standard_fill),
+                       SCENARIO(whole_struct),
+                       SCENARIO(formatting),
+                       SCENARIO(file_read),
+                       SCENARIO(summing),
+                       SCENARIO(sorting),
+                       SCENARIO(copying_out),
+                       SCENARIO(pageable),
+                       SCENARIO(after_a_long_sleep),
+                       SCENARIO(wrong_chunk),
+                       SCENARIO(host_function_result),
+                       SCENARIO(device_pointer),
+                       SCENARIO(device_memset),
+                       SCENARIO(flag_from_kernel),
+                       SCENARIO(flag_to_kernel),
+                       SCENARIO(flag_between_kernels),
+                       SCENARIO(flag_never_set)});
+}
