@@ -5,6 +5,7 @@
 #include "cli/console.hpp"
 #include "course/check.hpp"
 #include "course/files.hpp"
+#include "course/grading/vetting.hpp"
 #include "course/installation.hpp"
 #include "course/parallel.hpp"
 #include "course/progress.hpp"
@@ -59,15 +60,19 @@ std::vector<LabResult> Checker::check(const std::string& lab_name) const {
   const Lab lab = rubric_.applied_to(load_lab(lab_name));
   const Answer answer = read_answer(settings_.answer.path_for(lab));
   const Style style = Style::of(stdout);
+  const VettingWorkbench as_graded;
   std::vector<LabResult> results;
   for (const Target& target : targets_) {
     StatusLine status;
     status.show(lab.name + ": building its checks, which takes longest the first time");
     prepare_to_check(lab, target);
     const auto show_step = [&](const std::string& step) { status.show(lab.name + ": " + step); };
-    results.push_back(check_lab(
-        lab, answer,
-        {.target = target, .seed = settings_.seed, .jobs = usable_cores(), .on_step = show_step}));
+    results.push_back(check_lab(lab, answer,
+                                {.target = target,
+                                 .seed = settings_.seed,
+                                 .jobs = usable_cores(),
+                                 .workbench = rubric_.device.empty() ? nullptr : &as_graded,
+                                 .on_step = show_step}));
     status.show("");
 
     const bool counts = results.size() == 1;

@@ -11,6 +11,24 @@
 namespace overlap {
 namespace {
 
+/// Not the trace's own sources: a `#line` in the answer can point those at any file.
+std::vector<Source> quotable_sources(const Lab& lab, const Answer& answer) {
+  std::vector<Source> sources = {{answer.name, answer.text}};
+  for (const LabSource& source : lab.sources)
+    sources.push_back({source.path, read_file(source.path)});
+  for (const std::string& header : lab.headers) sources.push_back({header, read_file(header)});
+  return sources;
+}
+
+/// The scratch folder's name differs in each run, and would make equal reports differ.
+std::string without_folder(std::string text, const ScratchFolder& scratch) {
+  const std::string folder = scratch / "";
+  for (auto at = text.find(folder); at != std::string::npos; at = text.find(folder, at)) {
+    text.erase(at, folder.size());
+  }
+  return text;
+}
+
 BuiltAnswer build_answer(const Lab& lab, const Answer& answer, const CheckOptions& options,
                          const ScratchFolder& scratch, std::uint32_t seed) {
   const bool has_real = !options.target.is_virtual();
@@ -19,6 +37,7 @@ BuiltAnswer build_answer(const Lab& lab, const Answer& answer, const CheckOption
       .virtual_program = scratch / "virtual/lab",
       .virtual_target = has_real ? choose_target("virtual") : options.target,
       .seed = seed,
+      .sources = quotable_sources(lab, answer),
   };
   parallel_for(has_real ? 2 : 1, options.jobs, [&](std::size_t is_real) {
     build_lab(lab, answer, {}, is_real ? options.target : built.virtual_target, *options.workbench,
@@ -56,17 +75,8 @@ std::vector<PartResult> skipped_parts(const Lab& lab) {
   return results;
 }
 
-}  // namespace
-
-void prepare_to_check(const Lab& lab, const Target& target) {
-  build_parts({kVirtualGpuPart, runtime_part(target), checks_part(lab.name)});
-}
-
-LabResult check_lab(const Lab& lab, const Answer& answer, const CheckOptions& given) {
-  const Workbench trusting;
-  CheckOptions options = given;
-  if (options.workbench == nullptr) options.workbench = &trusting;
-  LabResult result{
+LabResult unjudged(const Lab& lab, const Answer& answer, const CheckOptions& options) {
+  return {
       .lab = lab.name,
       .title = lab.title,
       .file = display_path(answer.name),
@@ -75,18 +85,41 @@ LabResult check_lab(const Lab& lab, const Answer& answer, const CheckOptions& gi
       .seed = options.seed.value_or(answer.seed()),
       .parts = skipped_parts(lab),
   };
+}
+
+}  // namespace
+
+void prepare_to_check(const Lab& lab, const Target& target) {
+  build_parts({kVirtualGpuPart, runtime_part(target), checks_part(lab.name)});
+}
+
+LabResult not_run(const Lab& lab, const Answer& answer, const CheckOptions& options,
+                  CriterionResult reason) {
+  LabResult result = unjudged(lab, answer, options);
+  result.build = std::move(reason);
+  score_lab(lab, result);
+  return result;
+}
+
+LabResult check_lab(const Lab& lab, const Answer& answer, const CheckOptions& given) {
+  const Workbench trusting;
+  CheckOptions options = given;
+  if (options.workbench == nullptr) options.workbench = &trusting;
   const ScratchFolder scratch;
   try {
+    LabResult result = unjudged(lab, answer, options);
     options.on_step("compiling " + result.file);
     const BuiltAnswer built = build_answer(lab, answer, options, scratch, result.seed);
     result.parts = judge_parts(lab, built, options, scratch);
+    score_lab(lab, result);
+    return result;
   } catch (const CompileError& error) {
-    result.build = {"build", Verdict::fail, "it does not compile", error.what()};
+    return not_run(
+        lab, answer, options,
+        {"build", Verdict::fail, "it does not compile", without_folder(error.what(), scratch)});
   } catch (const UnsupportedError& error) {
-    result.build = {"build", Verdict::inconclusive, error.what()};
+    return not_run(lab, answer, options, {"build", Verdict::inconclusive, error.what()});
   }
-  score_lab(lab, result);
-  return result;
 }
 
 }  // namespace overlap

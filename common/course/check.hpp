@@ -27,6 +27,10 @@ struct CheckOptions {
 /// Builds the tool's own parts that checking this lab needs.
 void prepare_to_check(const Lab& lab, const Target& target);
 
+/// The result of an answer that never ran, for that reason.
+LabResult not_run(const Lab& lab, const Answer& answer, const CheckOptions& options,
+                  CriterionResult reason);
+
 /// Builds, runs and judges an answer. A fault of the answer is in the result; any other is thrown.
 LabResult check_lab(const Lab& lab, const Answer& answer, const CheckOptions& options);
 

@@ -16,7 +16,7 @@ struct CompileError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Valid CUDA that the virtual GPU lacks, which is no fault of the user's.
+/// Code that cannot be judged, such as valid CUDA that the virtual GPU lacks.
 struct UnsupportedError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };

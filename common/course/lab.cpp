@@ -1,5 +1,6 @@
 #include "course/lab.hpp"
 
+#include "course/files.hpp"
 #include "course/installation.hpp"
 #include "course/yaml_file.hpp"
 
@@ -70,6 +71,11 @@ double Lab::total_points() const {
 
 Lab load_lab(const std::string& name) {
   Lab lab{.name = name, .folder = installation().course + "/labs/" + name};
+  for (const std::string& file : names_in(lab.folder)) {
+    if (file.ends_with(".cuh") || file.ends_with(".hpp") || file.ends_with(".h")) {
+      lab.headers.push_back(lab.folder + "/" + file);
+    }
+  }
   read_yaml(lab.folder + "/lab.yaml", [&](const YAML::Node& root) { read_lab(root, lab); });
   return lab;
 }

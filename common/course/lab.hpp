@@ -38,6 +38,7 @@ struct Lab {
   std::string folder;
   std::vector<std::string> flags;  ///< For the exercise and the harness.
   std::vector<LabSource> sources;  ///< All but the exercise.
+  std::vector<std::string> headers;
   std::vector<Part> parts;
 
   std::string number() const { return name.substr(0, name.find('-')); }

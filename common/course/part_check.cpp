@@ -26,14 +26,13 @@ std::optional<Snapshot> median_sample(const PartRun& run, std::string_view phase
   return samples[samples.size() / 2];
 }
 
-void add_new_findings(PartResult& result, std::vector<Finding> findings, const Trace& trace) {
+void add_new_findings(PartResult& result, std::vector<Finding> findings) {
   for (Finding& finding : findings) {
     const bool known = std::ranges::any_of(result.findings, [&](const Finding& other) {
       return other.cause == finding.cause && other.locations == finding.locations;
     });
     if (!known) result.findings.push_back(std::move(finding));
   }
-  result.sources.insert(result.sources.end(), trace.sources.begin(), trace.sources.end());
 }
 
 }  // namespace
@@ -113,7 +112,7 @@ void PartCheck::add_findings(PartResult& result) const {
   // Errors come from every run, warm-ups included; the rest from the run that the timeline shows.
   for (const auto& [device, attempt] : latest_) {
     const Trace& trace = *attempt.run.traces.back();
-    add_new_findings(result, errors(trace), trace);
+    add_new_findings(result, errors(trace));
     if (result.learner && device != options_.target.option()) continue;
     if (auto learner = median_sample(attempt.run, "learner")) {
       result.learner = std::move(learner);
@@ -122,11 +121,11 @@ void PartCheck::add_findings(PartResult& result) const {
   }
   if (!result.learner) return;
   const Trace& trace = *result.learner->trace;
-  add_new_findings(result, analyse(trace, Window::of(result.learner->phase)).findings, trace);
+  add_new_findings(result, analyse(trace, Window::of(result.learner->phase)).findings);
 }
 
 PartResult PartCheck::judge() {
-  PartResult result{.name = part_.name, .title = part_.title};
+  PartResult result{.name = part_.name, .title = part_.title, .sources = built_.sources};
   for (const Criterion& criterion : part_.criteria) {
     result.criteria.push_back(judge_on(criterion, target_for(criterion)));
   }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
 #include <optional>
 #include <sstream>
 
@@ -18,6 +19,9 @@ constexpr int kRunSeconds = 20;
 /// The virtual GPU is limited by CPU time, so that a busy machine changes no verdict.
 constexpr int kVirtualClockSeconds = 10 * kRunSeconds;
 constexpr std::size_t kRunOutputBytes = std::size_t{1} << 20;
+constexpr std::size_t kMostJournalBytes = std::size_t{64} << 20;
+constexpr std::size_t kMostFileBytes = std::size_t{256} << 20;
+constexpr std::size_t kMostMemoryBytes = std::size_t{4} << 30;
 constexpr std::size_t kQuotedErrorColumns = 300;
 
 Command harness_command(const Part& part, const Target& target, const PartRun& run,
@@ -33,7 +37,21 @@ Command harness_command(const Part& part, const Target& target, const PartRun& r
       .time_limit_s = 1.0 * (target.is_virtual() ? kVirtualClockSeconds : kRunSeconds),
       .cpu_limit_s = target.is_virtual() ? kRunSeconds : 0,
       .output_limit_bytes = kRunOutputBytes,
+      .restraints = {.memory_bytes = kMostMemoryBytes, .file_bytes = kMostFileBytes},
   };
+}
+
+/// The program could write here, so a link must not lead this process elsewhere, nor an endless
+/// loop of CUDA calls fill its memory.
+void discard_unfit_files(const std::string& folder, const std::string& journal,
+                         ProcessResult& result) {
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    if (entry.is_symlink() || !entry.is_regular_file()) std::filesystem::remove_all(entry);
+  }
+  if (path_exists(journal) && std::filesystem::file_size(journal) > kMostJournalBytes) {
+    std::filesystem::remove(journal);
+    result.cause = "made hundreds of thousands of CUDA calls, as an endless loop does";
+  }
 }
 
 std::string last_line_of(std::string_view text) {
@@ -81,6 +99,7 @@ PartRun run_part(const Part& part, const Target& target, const RunOrder& order,
     ProcessResult result = run_process(
         workbench.confine(traced(harness, target, journal), target, folder, program_folder));
     throw_if_interrupted();
+    discard_unfit_files(folder, journal, result);
     auto trace = std::make_shared<const Trace>(collect_trace(journal, std::move(result), target));
     save_trace(*trace, folder + "/" + judge::kTraceFile);
     note_how_it_ended(*trace, folder, run);

@@ -2,6 +2,9 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <grp.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -70,12 +73,35 @@ std::vector<char*> c_strings(const std::vector<std::string>& strings) {
   return pointers;
 }
 
+bool limit_to(decltype(RLIMIT_DATA) resource, rlim_t most) {
+  const rlimit limit{most, most};
+  return most == 0 || setrlimit(resource, &limit) == 0;
+}
+
+bool restrain(const Restraints& restraints) {
+  constexpr rlim_t kMostTasks = 512;
+  const std::string& filter = restraints.system_call_filter;
+  const sock_fprog program{static_cast<unsigned short>(filter.size() / sizeof(sock_filter)),
+                           reinterpret_cast<sock_filter*>(const_cast<char*>(filter.data()))};
+  if (restraints.file_bytes > 0) signal(SIGXFSZ, SIG_IGN);
+  if (!limit_to(RLIMIT_DATA, restraints.memory_bytes) ||
+      !limit_to(RLIMIT_FSIZE, restraints.file_bytes)) {
+    return false;
+  }
+  if (restraints.user == 0) return true;
+  return limit_to(RLIMIT_NPROC, kMostTasks) && setgroups(0, nullptr) == 0 &&
+         setgid(restraints.group) == 0 && setuid(restraints.user) == 0 &&
+         prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+         (filter.empty() || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0);
+}
+
 /// Runs between fork and exec, so it makes system calls only.
 bool prepare_child(const Command& command, const std::array<int, 3>& standard_streams) {
   const rlimit no_core{0, 0};
   const rlim_t cpu_seconds = command.cpu_limit_s;
   const rlimit cpu{cpu_seconds, cpu_seconds + 1};
   setpgid(0, 0);
+  if (!restrain(command.restraints)) return false;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   setrlimit(RLIMIT_CORE, &no_core);
   if (cpu_seconds > 0) setrlimit(RLIMIT_CPU, &cpu);
@@ -84,7 +110,8 @@ bool prepare_child(const Command& command, const std::array<int, 3>& standard_st
 }
 
 pid_t start_process(const Command& command, int output, int errors) {
-  const auto environment = environment_with(command.environment);
+  const auto environment =
+      command.inherits_environment ? environment_with(command.environment) : command.environment;
   const auto argv = c_strings(command.arguments);
   const auto envp = c_strings(environment);
   const Descriptor input = input_holding(command.input);
@@ -183,7 +210,11 @@ ProcessResult run_process(const Command& command) {
             result);
   int status = 0;
   waitpid(child, &status, 0);
-  const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+  int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+  if (command.is_wrapper && signal == 0 && WEXITSTATUS(status) > 128 &&
+      WEXITSTATUS(status) < 128 + NSIG) {
+    signal = WEXITSTATUS(status) - 128;
+  }
   result.exit_code = signal != 0 ? 128 + signal : WEXITSTATUS(status);
   if (signal != 0 && result.ending == Ending::exited) {
     result.ending = signal == SIGXCPU ? Ending::time_limit : Ending::signalled;

@@ -6,6 +6,15 @@
 
 namespace overlap {
 
+/// What the kernel holds a program and its children to. 0 or empty means no limit.
+struct Restraints {
+  std::size_t memory_bytes = 0;  ///< For each process.
+  std::size_t file_bytes = 0;    ///< For each file. A write past it fails.
+  unsigned user = 0;             ///< Run as this user and group, which takes root.
+  unsigned group = 0;
+  std::string system_call_filter;  ///< A seccomp program, applied with `user`.
+};
+
 struct Command {
   std::vector<std::string> arguments;    ///< The program first, looked up in PATH. No shell.
   std::vector<std::string> environment;  ///< NAME=VALUE, on top of this process's own.
@@ -15,6 +24,9 @@ struct Command {
   int cpu_limit_s =
       0;  ///< Unlike the clock, this does not run faster on a busy machine. 0 for none.
   std::size_t output_limit_bytes = std::size_t{16} << 20;
+  Restraints restraints;
+  bool inherits_environment = true;
+  bool is_wrapper = false;  ///< It reports its child's signal as 128 plus the number.
 };
 
 enum class Ending { exited, signalled, time_limit, output_limit, interrupted };

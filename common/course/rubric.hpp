@@ -21,6 +21,11 @@ struct Rubric {
   std::string device;  ///< The one that grades; empty if none is fixed.
   std::vector<Change> changes;
 
+  /// The --device to grade on: the one asked for, else this rubric's, else the virtual GPU.
+  std::string grading_device(const std::string& asked) const {
+    return !asked.empty() ? asked : !device.empty() ? device : "virtual";
+  }
+
   /// The lab, with this rubric's points and thresholds.
   Lab applied_to(Lab lab) const;
 };

@@ -50,16 +50,20 @@ void build_lab(const Lab& lab, const Answer& answer, const Flags& extra_flags, c
   if (const std::string defect = answer.defect(); !defect.empty()) {
     throw CompileError(fmt::format("{}: {}\n", display_path(answer.name), defect));
   }
+  // The answer links last, so that where both define an inline function the lab's is kept.
   std::vector<std::string> objects(lab.sources.size() + 1);
+  // The harness alone marks phases. Thrust's own NVTX ranges go too.
+  Flags answer_flags = flags_for(lab, lab.flags, extra_flags);
+  answer_flags.emplace_back("-DNVTX_DISABLE");
   parallel_for(objects.size(), usable_cores(), [&](std::size_t i) {
-    if (i == 0) {
-      objects[i] =
-          workbench.compile(lab, answer, flags_for(lab, lab.flags, extra_flags), target, folder);
+    if (i == lab.sources.size()) {
+      objects[i] = workbench.compile(lab, answer, answer_flags, target, folder);
     } else {
-      const LabSource& source = lab.sources[i - 1];
+      const LabSource& source = lab.sources[i];
       objects[i] = compile_given(source, flags_for(lab, source.flags, extra_flags), target);
     }
   });
+  workbench.vet(objects.back(), {objects.begin(), objects.end() - 1});
   run_compiler(link_command(objects, lab.flags, target, program));
 }
 

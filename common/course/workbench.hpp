@@ -17,6 +17,11 @@ class Workbench {
   virtual std::string compile(const Lab& lab, const Answer& answer, const Flags& flags,
                               const Target& target, const std::string& folder) const;
 
+  /// Throws UnsupportedError if a person should look at the answer before it is run. `given` are
+  /// the lab's own objects.
+  virtual void vet(const std::string& /*object*/, const std::vector<std::string>& /*given*/) const {
+  }
+
   /// The command as it is to be run. It needs to write only in `folder`, and to read only there
   /// and in `program_folder`.
   virtual Command confine(Command command, const Target& target, const std::string& folder,

@@ -10,7 +10,7 @@ configure_file(
 
 report_library = static_library('report',
   'chart.cpp', 'explanation.cpp', 'html.cpp', 'json.cpp', 'page_data.cpp', 'perfetto.cpp', 'sm_map.cpp', 'style.cpp',
-  'svg.cpp', 'terminal.cpp', 'text.cpp', 'text_row.cpp', 'timeline.cpp', 'verdict.cpp',
+  'svg.cpp', 'terminal.cpp', 'text.cpp', 'text_row.cpp', 'timeline.cpp', 'verdict.cpp', 'csv.cpp', 'grade.cpp', 'grade_pages.cpp',
   'wording.cpp',
   dependencies: [analysis_dep, json_dep],
   pic: true,

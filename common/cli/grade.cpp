@@ -1,0 +1,210 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <filesystem>
+#include <memory>
+
+#include "cli/command.hpp"
+#include "cli/console.hpp"
+#include "course/files.hpp"
+#include "course/grading/archive.hpp"
+#include "course/grading/gradebook.hpp"
+#include "course/grading/grader.hpp"
+#include "course/grading/pattern.hpp"
+#include "course/installation.hpp"
+#include "course/parallel.hpp"
+#include "course/rubric.hpp"
+#include "report/text.hpp"
+
+namespace overlap::cli {
+namespace {
+
+constexpr ArchiveLimits kClassArchiveLimits{.bytes = std::size_t{2} << 30, .members = 100'000};
+
+struct GradeArguments {
+  std::string submissions;
+  std::string lab;
+  std::string out;
+  std::string device;
+  std::string rubric;
+  std::string gradebook;
+  std::string column;
+  std::string shard;
+  std::string user;
+  std::string platform;
+  bool no_isolation = false;
+};
+
+void require_sound_folders(const GradeArguments& arguments) {
+  const auto folder = [](const std::string& path) {
+    return (std::filesystem::weakly_canonical(absolute_path(path)) / "").string();
+  };
+  if (!path_exists(arguments.submissions)) {
+    throw std::runtime_error("there is no folder or archive " + arguments.submissions);
+  }
+  if (folder(arguments.out).starts_with(folder(arguments.submissions))) {
+    throw std::runtime_error("--out lies among the submissions, which are never changed");
+  }
+  const std::string copy = arguments.out + "/gradebook.csv";
+  if (!arguments.gradebook.empty() && folder(arguments.gradebook) == folder(copy)) {
+    throw std::runtime_error(copy + " would be overwritten: move it out of --out");
+  }
+}
+
+/// One folder holds one lab's grades, or a slip of --lab would replace them.
+void claim_out_folder(const std::string& out, const Lab& lab) {
+  const std::string marker = out + "/results/lab";
+  if (path_exists(marker) ? read_file(marker) != lab.name : path_exists(out + "/grades.csv")) {
+    throw std::runtime_error(out + " holds other grades: choose another --out");
+  }
+  make_folder(out + "/results");
+  write_file(marker, lab.name);
+}
+
+Isolation isolation_for(const GradeArguments& arguments) {
+  using Kind = Isolation::Kind;
+  const Installation& here = installation();
+  return {!arguments.user.empty()  ? Kind::other_user
+          : arguments.no_isolation ? Kind::none
+                                   : Kind::bubblewrap,
+          arguments.user,
+          {here.shipped, here.course, arguments.submissions, arguments.out}};
+}
+
+/// Every Nth student, from the Ith.
+std::vector<Student> share_of(std::vector<Student> students, const std::string& shard) {
+  if (shard.empty()) return students;
+  const std::vector<std::string> parts = Pattern("^([0-9]{1,6})/([0-9]{1,6})$").groups(shard);
+  if (parts.empty() || std::stoul(parts[1]) >= std::stoul(parts[2])) {
+    throw std::runtime_error("--shard takes I/N with I from 0 to N-1, not " + shard);
+  }
+  std::vector<Student> share;
+  for (std::size_t i = std::stoul(parts[1]); i < students.size(); i += std::stoul(parts[2])) {
+    share.push_back(std::move(students[i]));
+  }
+  return share;
+}
+
+Roster read_class(const std::string& path, const ScratchFolder& scratch,
+                  std::vector<std::string>& notices) {
+  const bool is_folder = std::filesystem::is_directory(path);
+  if (!is_folder && !unpack(path, scratch / "class", kClassArchiveLimits)) {
+    notices.push_back("Some files in " + file_name_of(path) +
+                      " are damaged, too large or lead out of it.");
+  }
+  Roster roster = read_roster(is_folder ? path : scratch / "class");
+  if (roster.students.empty()) throw std::runtime_error(path + " holds no submissions");
+  for (const std::string& name : roster.ignored)
+    notices.push_back(name + " belongs to no student, and was ignored.");
+  return roster;
+}
+
+std::vector<Grade> grade_all(const Grader& grader, const std::vector<Student>& students,
+                             unsigned jobs) {
+  std::vector<Grade> grades(students.size());
+  std::atomic<std::size_t> done = 0;
+  parallel_for(students.size(), jobs, [&](std::size_t i) {
+    const Grade& grade = grades[i] = grader.grade(students[i]);
+    fmt::print(stderr, "[{}/{}] {}: {}{}\n", ++done, students.size(), grade.student, grade.verdict,
+               grade.has_score() ? fmt::format(", {:g}", grade.score) : "");
+  });
+  return grades;
+}
+
+int report_class(const std::vector<Grade>& grades, const std::vector<std::string>& notices,
+                 const std::string& out) {
+  write_file(out + "/grades.csv", grades_csv(grades));
+  write_file(out + "/junit.xml", junit_xml(grades));
+  write_file(out + "/summary.html", class_summary_html(grades, notices));
+  const auto count = [&](Verdict verdict) {
+    return std::ranges::count(grades, name_of(verdict), &Grade::verdict);
+  };
+  for (const std::string& notice : notices) print(printable_line(notice) + "\n");
+  print(fmt::format("{} passed, {} failed, {} to review.\nStart at {}/summary.html\n",
+                    count(Verdict::pass), count(Verdict::fail), count(Verdict::inconclusive),
+                    printable_line(out)));
+  return count(Verdict::inconclusive) > 0 ? kCouldNotJudge
+         : count(Verdict::fail) > 0       ? kFailed
+                                          : kPassed;
+}
+
+/// The verdict is in the file: a course system takes a failing status for a broken grader.
+int grade_for_platform(const Grader& grader, const GradeArguments& arguments) {
+  std::string report;
+  const Grade grade = grader.grade_with_report(
+      {.name = "submission", .uploads = {{arguments.submissions}}}, report);
+  write_file(arguments.out + "/results.json", arguments.platform == "gradescope"
+                                                  ? gradescope_json(grade, report)
+                                                  : prairielearn_json(grade, report));
+  return kPassed;
+}
+
+int run_grade(const GradeArguments& arguments) {
+  require_sound_folders(arguments);
+  const Rubric rubric = load_rubric(arguments.rubric);
+  const Lab lab = rubric.applied_to(load_lab(find_lab(arguments.lab)));
+  const Target target = choose_target(rubric.grading_device(arguments.device));
+  const auto make_grader = [&] {
+    claim_out_folder(arguments.out, lab);
+    return Grader(lab, !rubric.changes.empty(), target, isolation_for(arguments), arguments.out);
+  };
+  if (!arguments.platform.empty()) {
+    if (arguments.platform != "gradescope" && arguments.platform != "prairielearn") {
+      throw std::runtime_error("--for takes gradescope or prairielearn");
+    }
+    return grade_for_platform(make_grader(), arguments);
+  }
+
+  std::optional<Gradebook> gradebook;
+  if (!arguments.gradebook.empty()) gradebook.emplace(arguments.gradebook, arguments.column, lab);
+  const ScratchFolder scratch;
+  std::vector<std::string> notices;
+  const std::vector<Student> students =
+      share_of(read_class(arguments.submissions, scratch, notices).students, arguments.shard);
+  fmt::print(stderr, "Grading {} submissions of {} on {}.\n", students.size(), lab.name,
+             target.option());
+  const Grader grader = make_grader();
+  // A real GPU's timed run needs a core that no compiler is using.
+  const std::vector<Grade> grades = grade_all(
+      grader, students, target.is_virtual() ? usable_cores() : std::max(1U, usable_cores() / 2));
+  if (!arguments.shard.empty()) return kPassed;
+
+  grader.store().remove_drafts();
+  write_file(arguments.out + "/results/" + kRubricFile, rubric_text(target.option(), {lab}));
+  if (gradebook) {
+    write_file(arguments.out + "/gradebook.csv", gradebook->filled_with(grades, notices));
+    notices.push_back("The scores are in the column \"" + gradebook->column_name() +
+                      "\" of gradebook.csv.");
+  }
+  return report_class(grades, notices, arguments.out);
+}
+
+}  // namespace
+
+Subcommand grade_command() {
+  const auto given = std::make_shared<GradeArguments>();
+  return {
+      "grade",
+      "Grade a class; run it again to resume",
+      "grade submissions.zip --lab 01 --out graded --gradebook canvas.csv",
+      {{"DIR", &given->submissions,
+        "A folder or zip: a folder for each student, or a Canvas or Moodle download", "", true},
+       {"--lab", &given->lab, "The lab", "LAB", true},
+       {"--out", &given->out, "The folder for grades and feedback", "OUT", true},
+       device_option(&given->device),
+       rubric_option(&given->rubric),
+       {"--gradebook", &given->gradebook,
+        "Fill in a copy of this Canvas gradebook or Moodle worksheet", "CSV"},
+       {"--column", &given->column, "The assignment in a Canvas gradebook", "NAME"},
+       {"--shard", &given->shard, "Grade one share, counted from 0; a run without this merges them",
+        "I/N"},
+       {"--as-user", &given->user,
+        "In a throwaway container: isolate by this account, not by bubblewrap", "NAME"},
+       {"--no-isolation", &given->no_isolation, "Run the students' code with all your rights"},
+       {"--for", &given->platform,
+        "DIR is one submission: write gradescope's or prairielearn's results.json", "PLATFORM"}},
+      [given] { return run_grade(*given); }};
+}
+
+}  // namespace overlap::cli

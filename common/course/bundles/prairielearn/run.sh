@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# PrairieLearn runs this as root for each submission, with the job's files under /grade.
+set -uo pipefail
+
+job=${1:-/grade}
+mkdir -p "$job/results"
+chmod go-w "$job" "$job/results"
+# What stands if the grader itself dies.
+echo '{"gradable": false, "format_errors": ["The grader failed: tell your instructor."]}' \
+  >"$job/results/results.json"
+
+cd "$(dirname "$0")/course" || exit
+./overlap grade "$job/student" --lab @LAB@ --out "$job/results" --as-user overlap-student \
+  --for prairielearn

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "course/lab.hpp"
+#include "report/csv.hpp"
+#include "report/grade.hpp"
+
+namespace overlap {
+
+/// A Canvas gradebook or a Moodle grading worksheet, as exported or as a spreadsheet saved it.
+class Gradebook {
+ public:
+  /// `column` chooses Canvas's assignment, and may be empty if only one fits the lab. Throws,
+  /// naming the cause, if the file cannot be filled in without a guess.
+  Gradebook(const std::string& path, const std::string& column, const Lab& lab);
+
+  /// A copy with the scores in it. A grade that has no score, or no single row, changes nothing;
+  /// `notices` gains a line for each that has no single row.
+  std::string filled_with(const std::vector<Grade>& grades,
+                          std::vector<std::string>& notices) const;
+
+  const std::string& column_name() const { return rows_.front()[grade_column_]; }
+
+ private:
+  void read(std::string text);
+  bool take_rows(std::vector<CsvRow> rows);
+  void choose_canvas_column(const std::string& wanted, const Lab& lab);
+  std::size_t column_named(std::string_view name) const;
+  std::string id_in(const CsvRow& row) const;
+  std::string maximum_for(const CsvRow& row) const;
+
+  std::vector<CsvRow> rows_;  ///< The header first, and all as wide as it.
+  std::string byte_order_mark_;
+  char delimiter_ = ',';
+  bool is_moodle_ = false;
+  std::size_t grade_column_ = 0;
+};
+
+}  // namespace overlap

@@ -1,0 +1,123 @@
+#include "course/grading/grader.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "course/check.hpp"
+#include "course/files.hpp"
+#include "course/installation.hpp"
+#include "course/parallel.hpp"
+#include "course/rubric.hpp"
+#include "report/text.hpp"
+#include "report/verdict.hpp"
+
+namespace overlap {
+namespace {
+
+/// The same for every student, so that no page shows the instructor's folders.
+constexpr const char* kSubmissionName = "/submission/exercise.cu";
+
+std::string sha256_of(const std::string& bytes) {
+  const std::string line = output_of({.arguments = {"sha256sum"}, .input = bytes});
+  return line.substr(0, line.find(' '));
+}
+
+/// Stands for all that a grade depends on but the submission.
+std::string digest_of(const Lab& lab, const Target& target) {
+  const Installation& here = installation();
+  std::string all = here.version + here.toolkit.version + rubric_text(target.option(), {lab});
+  for (const char* name : {"/lab.yaml", "/checks.cpp"}) all += read_file(lab.folder + name);
+  for (const LabSource& source : lab.sources) all += read_file(source.path);
+  for (const std::string& header : lab.headers) all += read_file(header);
+  for (const std::string& profile : profile_names()) all += read_file(profile_path(profile));
+  return sha256_of(all + read_file(path_of_part(kVirtualGpuPart)));
+}
+
+std::string note_for(const Student& student, const std::string& reason) {
+  std::string note = reason;
+  const auto add = [&](const char* remark) {
+    note += (note.empty() ? "" : "; ") + std::string(remark);
+  };
+  if (student.late) add("handed in late");
+  if (student.shares_name) add("another student has the same name");
+  return note;
+}
+
+}  // namespace
+
+Grader::Grader(Lab lab, bool has_rubric, Target target, Isolation isolation, const std::string& out)
+    : lab_(std::move(lab)),
+      has_rubric_(has_rubric),
+      target_(std::move(target)),
+      sandbox_(std::move(isolation)),
+      store_(out) {
+  prepare_to_check(lab_, target_);
+  lab_digest_ = digest_of(lab_, target_);
+  // If the lab's own starter cannot run here, every student would fail for the machine's fault.
+  const LabResult trial =
+      check_lab(lab_, make_answer(kSubmissionName, read_file(lab_.starter())),
+                {.target = target_, .jobs = usable_cores(), .workbench = &sandbox_});
+  const bool runs = !trial.build && std::ranges::all_of(trial.parts, [](const PartResult& part) {
+    return std::ranges::count(part.criteria, Verdict::skipped, &CriterionResult::verdict) == 0;
+  });
+  if (!runs) {
+    throw std::runtime_error("the lab's own starter does not run here, so nobody was graded:\n" +
+                             lab_text(trial, {}, false));
+  }
+}
+
+std::string Grader::inputs_of(const Student& student, const Submission& submission) const {
+  return sha256_of(
+      fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}", lab_digest_, note_for(student, student.label()),
+                  submission.problem ? submission.problem->detail : "", submission.file_name,
+                  submission.exercise.size(), submission.exercise, submission.written_answers));
+}
+
+Grade Grader::grade(const Student& student) const {
+  const Submission submission = read_submission(student, lab_);
+  if (auto stored = store_.find(student.key(), inputs_of(student, submission))) return *stored;
+  std::string report;
+  return grade_anew(student, submission, report);
+}
+
+Grade Grader::grade_with_report(const Student& student, std::string& report) const {
+  return grade_anew(student, read_submission(student, lab_), report);
+}
+
+Grade Grader::grade_anew(const Student& student, const Submission& submission,
+                         std::string& report) const {
+  const Answer answer = make_answer(kSubmissionName, submission.exercise);
+  const CheckOptions options{.target = target_, .workbench = &sandbox_};
+  std::string inputs = inputs_of(student, submission);
+  LabResult result;
+  try {
+    result = submission.problem ? not_run(lab_, answer, options, *submission.problem)
+                                : check_lab(lab_, answer, options);
+  } catch (const std::exception& error) {
+    throw_if_interrupted();
+    result = not_run(
+        lab_, answer, options,
+        {"grader", Verdict::inconclusive, fmt::format("the grader failed: {}", error.what())});
+    inputs.clear();
+  }
+  Grade grade = grade_of(result);
+  // A real GPU that was busy may be idle next time.
+  if (!grade.has_score() && !target_.is_virtual()) inputs.clear();
+  grade.student = printable_line(student.label());
+  grade.id = student.id;
+  grade.key = student.key();
+  grade.note = note_for(student, grade.note);
+
+  const Installation& here = installation();
+  const Provenance provenance{
+      submission.file_name, sha256_of(submission.exercise), here.version, here.toolkit.version,
+      fmt::format("{} check {} --file exercise.cu --device {} --seed {}{}", here.command, lab_.name,
+                  target_.option(), result.seed, has_rubric_ ? " --rubric rubric.yaml" : "")};
+  store_.keep(grade, inputs,
+              feedback_html(grade, result, provenance, answer.text, submission.written_answers));
+  report = lab_text(result, {}, false);
+  return grade;
+}
+
+}  // namespace overlap

@@ -1,0 +1,115 @@
+#include "course/handout.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+
+#include "course/files.hpp"
+#include "course/installation.hpp"
+#include "course/process.hpp"
+#include "course/rubric.hpp"
+
+namespace overlap {
+namespace {
+
+void require_vacant(const std::string& path) {
+  if (path_exists(path) &&
+      !(std::filesystem::is_directory(path) && std::filesystem::is_empty(path))) {
+    throw std::runtime_error(path +
+                             " already exists, and would be overwritten: choose another name");
+  }
+}
+
+std::string checkout_file(const std::string& name) {
+  if (installation().build.empty()) {
+    throw std::runtime_error("this copies the tool's source, so run it from a checkout");
+  }
+  return installation().shipped + "/" + name;
+}
+
+std::string templates_folder() { return checkout_file("common/course/bundles"); }
+
+/// Only what the lab names: an instructor's own attempts and editor backups may lie beside it.
+void copy_lab(const Lab& lab, const std::string& folder) {
+  std::vector<std::string> files = lab.headers;
+  for (const LabSource& source : lab.sources) files.push_back(source.path);
+  files.insert(files.end(), {lab.handout(), lab.starter(), lab.folder + "/lab.yaml",
+                             lab.folder + "/checks.cpp"});
+  make_folder(folder);
+  for (const std::string& file : files)
+    write_file(folder + "/" + file_name_of(file), read_file(file));
+  write_file(folder + "/exercise.cu", read_file(lab.starter()));
+}
+
+std::string filled_in(std::string text, const std::string& name, const std::string& value) {
+  for (auto at = text.find(name); at != std::string::npos;
+       at = text.find(name, at + value.size())) {
+    text.replace(at, name.size(), value);
+  }
+  return text;
+}
+
+void write_bundle(const std::string& platform, const Lab& lab, const std::string& device,
+                  const std::string& folder) {
+  write_handout({lab}, device, folder + "/course");
+  std::string uuid;
+  std::ifstream("/proc/sys/kernel/random/uuid") >> uuid;
+  for (const auto& entry :
+       std::filesystem::directory_iterator(templates_folder() + "/" + platform)) {
+    const std::string copy = folder / entry.path().filename();
+    write_file(copy,
+               filled_in(filled_in(read_file(entry.path()), "@LAB@", lab.name), "@UUID@", uuid));
+    std::filesystem::permissions(copy, entry.status().permissions());
+  }
+}
+
+}  // namespace
+
+void lay_out_labs(const std::vector<Lab>& labs, const std::string& folder) {
+  require_vacant(folder);
+  for (const Lab& lab : labs) copy_lab(lab, folder + "/labs/" + lab.name);
+}
+
+void write_handout(const std::vector<Lab>& labs, const std::string& device,
+                   const std::string& folder) {
+  std::string list;
+  for (const Lab& lab : labs)
+    list += fmt::format("- [{0}: {1}](labs/{0}/README.md)\n", lab.name, lab.title);
+  const std::string readme =
+      filled_in(read_file(templates_folder() + "/handout.md.in"), "@LABS@\n", list);
+  lay_out_labs(labs, folder);
+  write_file(folder + "/README.md", readme);
+  write_file(folder + "/" + kRubricFile, rubric_text(device, labs));
+  for (const char* name : {"overlap", "meson.build", "labs/meson.build", "common", "docs",
+                           ".gitignore", ".devcontainer"}) {
+    std::filesystem::copy(checkout_file(name), folder + "/" + name,
+                          std::filesystem::copy_options::recursive);
+  }
+}
+
+std::vector<std::string> autograder_platforms() {
+  std::vector<std::string> names = names_in(templates_folder());
+  std::erase_if(names, [](const std::string& name) { return name.find('.') != std::string::npos; });
+  return names;
+}
+
+void write_autograder(const std::string& platform, const Lab& lab, const std::string& device,
+                      const std::string& path) {
+  const std::vector<std::string> platforms = autograder_platforms();
+  if (std::ranges::count(platforms, platform) == 0) {
+    throw std::runtime_error(
+        fmt::format("there is no platform '{}': use {}", platform, fmt::join(platforms, " or ")));
+  }
+  require_vacant(path);
+  if (!path.ends_with(".zip")) return write_bundle(platform, lab, device, path);
+  const ScratchFolder scratch;
+  write_bundle(platform, lab, device, scratch.path());
+  Command zip{.arguments = {"bsdtar", "--format", "zip", "-cf", absolute_path(path)},
+              .directory = scratch.path()};
+  for (const std::string& name : names_in(scratch.path())) zip.arguments.push_back(name);
+  output_of(zip);
+}
+
+}  // namespace overlap

@@ -1,0 +1,150 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <sstream>
+
+#include "report/grade.hpp"
+#include "report/terminal.hpp"
+#include "report/text.hpp"
+#include "report/timeline.hpp"
+
+namespace overlap {
+namespace {
+
+constexpr Style kPageText{.width = 100};
+
+constexpr const char* kGradeStyle = R"(
+body { font: 16px/1.5 system-ui, sans-serif; max-width: 62rem; margin: 2rem auto; padding: 0 1rem; color: #1b1f24 }
+table { border-collapse: collapse; width: 100% }
+th, td { text-align: left; vertical-align: top; padding: .3rem .6rem; border-bottom: 1px solid #d8dee4 }
+pre { background: #f4f6f8; padding: .8rem; overflow-x: auto; font-size: 13px }
+pre.prose { white-space: pre-wrap; font-size: 15px }
+code { overflow-wrap: anywhere }
+svg { max-width: 100%; height: auto }
+.pass { color: #116329 } .fail { color: #b3261e } .inconclusive { color: #8a5a00 } .skipped { color: #656d76 }
+)";
+
+std::string grade_page(const std::string& title, const std::string& body) {
+  return fmt::format(R"(<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>{0}</title>
+<style>{1}</style>
+<h1>{0}</h1>
+{2}</html>
+)",
+                     escape_html(title), kGradeStyle, body);
+}
+
+std::string verdict_html(const std::string& verdict) {
+  return fmt::format(R"(<b class="{0}">{0}</b>)", escape_html(verdict));
+}
+
+std::string preformatted(const std::string& text) {
+  return text.empty() ? "" : "<pre>" + escape_html(text) + "</pre>\n";
+}
+
+std::string part_html(const PartResult& part) {
+  std::string html = "<h2>" + escape_html(part.name + ": " + part.title) + "</h2>\n<table>\n";
+  std::string illustrations;
+  for (const CriterionResult& criterion : part.criteria) {
+    html += fmt::format("<tr><th>{}<td>{}<td>{}<td>{}\n", escape_html(criterion.name),
+                        verdict_html(name_of(criterion.verdict)),
+                        criterion.points > 0
+                            ? fmt::format("{:.3g}/{:.3g}", criterion.earned, criterion.points)
+                            : "",
+                        escape_html(criterion.detail));
+    illustrations += preformatted(criterion.illustration);
+  }
+  html += "</table>\n" + illustrations;
+  if (part.learner && timeline_span(*part.learner->trace, Window::of(part.learner->phase)) > 0) {
+    html += timeline_svg(*part.learner->trace, Window::of(part.learner->phase));
+  }
+  return html + preformatted(findings_text(part.findings, part.sources, kPageText));
+}
+
+std::string numbered_lines(const std::string& source) {
+  std::istringstream lines(source);
+  std::string numbered;
+  int number = 0;
+  for (std::string line; std::getline(lines, line);)
+    numbered += fmt::format("{:4}  {}\n", ++number, line);
+  return numbered;
+}
+
+std::string tally_html(const std::string& heading, const std::map<std::string, int>& counts) {
+  if (counts.empty()) return {};
+  std::vector<std::pair<std::string, int>> ranked(counts.begin(), counts.end());
+  std::ranges::stable_sort(ranked, std::greater{}, &std::pair<std::string, int>::second);
+  std::string html = "<table>\n<tr><th>" + heading + "<th>Students\n";
+  for (const auto& [name, count] : ranked)
+    html += fmt::format("<tr><td>{}<td>{}\n", escape_html(name), count);
+  return html + "</table><br>\n";
+}
+
+std::string student_row(const Grade& grade) {
+  return fmt::format(
+      "<tr><td><a href=\"feedback/{}.html\">{}</a><td>{}<td>{}<td>{}\n", escape_html(grade.key),
+      escape_html(grade.student), verdict_html(grade.verdict),
+      grade.has_score() ? fmt::format("{:g}", grade.score) : "", escape_html(grade.note));
+}
+
+}  // namespace
+
+std::string feedback_html(const Grade& grade, const LabResult& result, const Provenance& provenance,
+                          const std::string& exercise, const std::string& written_answers) {
+  std::string body = fmt::format(
+      "<p>{}: {}. Judged on {}.\n<p>{}\n", verdict_html(grade.verdict),
+      grade.has_score() ? fmt::format("{:g} of 100", grade.score) : "no score until it is reviewed",
+      escape_html(device_caption(result.device)), escape_html(grade.note));
+  if (result.build) {
+    body += preformatted(result.build->illustration);
+  } else {
+    for (const PartResult& part : result.parts) body += part_html(part);
+  }
+  if (!written_answers.empty()) {
+    body += "<h2>Written answers</h2>\n<pre class=\"prose\">" + escape_html(written_answers) +
+            "</pre>\n";
+  }
+  if (!provenance.file_name.empty()) {
+    body += fmt::format(
+        "<h2>What was "
+        "graded</h2>\n<table>\n<tr><th>File<td>{}\n<tr><th>SHA-256<td><code>{}</code>\n"
+        "<tr><th>Versions<td>overlap {}, CUDA {}\n<tr><th>To "
+        "reproduce<td><code>{}</code>\n</table>\n",
+        escape_html(provenance.file_name), provenance.sha256, provenance.tool_version,
+        provenance.toolkit_version, escape_html(provenance.command));
+    body += preformatted(numbered_lines(exercise));
+  }
+  return grade_page(grade.lab + ": " + grade.student, body);
+}
+
+std::string class_summary_html(const std::vector<Grade>& grades,
+                               const std::vector<std::string>& notices) {
+  std::map<std::string, int> verdicts;
+  std::map<std::string, int> causes;
+  std::map<std::string, int> failed;
+  std::string to_review;
+  std::string scored;
+  for (const Grade& grade : grades) {
+    ++verdicts[grade.verdict];
+    for (const std::string& cause : grade.causes) ++causes[cause];
+    for (const GradedCriterion& criterion : grade.criteria) {
+      if (criterion.verdict == name_of(Verdict::fail)) ++failed[criterion.name];
+    }
+    (grade.has_score() ? scored : to_review) += student_row(grade);
+  }
+  std::string body;
+  for (const std::string& notice : notices)
+    body += "<p class=\"inconclusive\">" + escape_html(notice) + "\n";
+  body += tally_html("Verdict", verdicts) + tally_html("Commonest causes", causes) +
+          tally_html("Criteria failed", failed);
+  body += "<h2>Students</h2>\n<table>\n<tr><th>Student<th>Verdict<th>Score<th>Note\n" + to_review +
+          scored + "</table>\n";
+  return grade_page(grades.front().lab + ": the class", body);
+}
+
+}  // namespace overlap
