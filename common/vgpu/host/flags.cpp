@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_set>
+#include <utility>
 
 #include "vgpu/host/accesses.hpp"
 #include "vgpu/host/channels.hpp"
@@ -12,6 +13,10 @@ namespace overlap::vgpu::host {
 namespace {
 
 constexpr Nanoseconds kFlagTime = 2;
+constexpr int kMostIdleLoads = 16;
+
+int idle_loads = 0;
+std::uintptr_t address_at_last_load = 0;
 
 std::unordered_set<const void*>& static_guards() {
   static auto* const guards = new std::unordered_set<const void*>;
@@ -35,7 +40,19 @@ void settle(const void* key) {
 }
 
 /// Counts a settled flag as a plain access, unless that ends the thread's turn.
-bool count_as_plain() { return --access_state.left_in_turn > 0; }
+bool count_as_plain() {
+  if (--access_state.left_in_turn > 0) return true;
+  access_state.settled_flags = {};
+  return false;
+}
+
+/// Whether so many flags have been loaded with nothing in between that this may be a wait.
+bool may_be_waiting() {
+  const bool moved_on =
+      std::exchange(address_at_last_load, access_state.last_address) != access_state.last_address;
+  idle_loads = moved_on ? 0 : std::min(idle_loads + 1, kMostIdleLoads);
+  return idle_loads == kMostIdleLoads;
+}
 
 void publish(const FlagAccess& access) {
   const bool is_shared = is_shared_with_device(access.address);
@@ -43,31 +60,33 @@ void publish(const FlagAccess& access) {
     record_flag_access(Touch::atomic, access.address, access.bytes, access.instruction);
   release(access.address);
   note_progress();
+  stir_pollers();
   if (!is_shared) settle(access.address);
 }
 
 }  // namespace
 
 void before_flag_load(const FlagAccess& access) {
-  if ((is_settled(access.address) || is_settled(as_loaded(access))) && count_as_plain()) return;
+  if (is_settled(as_loaded(access)) && !may_be_waiting() && count_as_plain()) return;
   if (!in_program()) return;
-  if (access_state.left_in_turn <= 0) access_state.settled_flags = {};
   const ReplacedCall call;
   const bool is_shared = is_shared_with_device(access.address);
-  const bool is_guard = access.bytes == 1 && static_guards().contains(access.address);
-  if (is_guard) catch_up_if_far_ahead();
-  const Loop loop =
-      is_guard ? Loop::working
-               : poll({.cost = kFlagTime, .flag = access.address, .is_on_device = is_shared});
+  if (access.bytes == 1 && static_guards().contains(access.address)) {
+    catch_up_if_far_ahead();
+    idle_loads = 0;
+  } else if (!poll({.cost = kFlagTime, .flag = access.address, .is_on_device = is_shared})) {
+    idle_loads = 0;
+  }
   if (is_shared) {
     catch_up();
     record_flag_access(Touch::poll, access.address, access.bytes, access.instruction);
   }
   acquire(access.address);
-  if (!is_shared && loop == Loop::working) settle(as_loaded(access));
+  if (!is_shared && !is_settled(as_loaded(access))) settle(as_loaded(access));
 }
 
 void before_flag_store(const FlagAccess& access) {
+  idle_loads = 0;
   if (is_settled(access.address) && count_as_plain()) return;
   if (!in_program()) return;
   const ReplacedCall call;
@@ -81,6 +100,7 @@ void before_flag_store(const FlagAccess& access) {
 }
 
 void after_flag_update(const FlagAccess& access) {
+  idle_loads = 0;
   if (is_settled(access.address) || !in_program()) return;
   const ReplacedCall call;
   publish(access);

@@ -20,8 +20,6 @@ vgpu_compile_flags = [
   '-Xcompiler', '-fno-builtin,-U_FORTIFY_SOURCE',
   '-Xcompiler', '-fsanitize=thread,-U__SANITIZE_THREAD__,-Wno-tsan,-fno-plt',
   '-Xcompiler', '--param=tsan-instrument-func-entry-exit=0,--param=tsan-distinguish-volatile=1',
-  # Each call keeps a return address of its own, and so its line.
-  '-Xcompiler', '-fno-optimize-sibling-calls,-fno-crossjumping,-fno-tree-tail-merge,-fno-ipa-icf',
 ]
 
 vgpu_link_flags = ['-pthread']

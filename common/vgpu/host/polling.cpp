@@ -34,29 +34,30 @@ struct History {
 
 constinit thread_local History history;
 
-Loop classify(const Poll& look) {
+bool is_repeated(const Poll& look) {
   const bool moved_on = history.last_access != access_state.last_address;
   history.last_access = access_state.last_address;
   if (look.flag && std::count(history.flags.begin(), history.flags.end(), look.flag) == 0) {
     history.flags[history.flags_seen++ % history.flags.size()] = look.flag;
-    return Loop::unknown;
+    return false;
   }
-  return moved_on ? Loop::working : Loop::waiting;
+  return !moved_on;
 }
 
-Nanoseconds skip_of(const Poll& look, Streak& streak) {
+void skip_forward(const Poll& look, Streak& streak) {
   const Nanoseconds waited = now() - streak.start;
-  if (streak.reads_clock) return std::min(waited / kClockStepsPerWait, kLongestClockStep);
-  const Nanoseconds next = next_activity();
-  if (next != kNever) {
+  current_thread->is_polling = !streak.reads_clock;
+  if (streak.reads_clock) {
+    current_thread->clock += std::min(waited / kClockStepsPerWait, kLongestClockStep);
+  } else if (const Nanoseconds next = next_activity(); next != kNever) {
     streak.hopeless_looks = 0;
-    return std::max<Nanoseconds>(0, std::min(waited / kFlagStepsPerWait, next - now()));
-  }
-  if (look.is_on_device && ++streak.hopeless_looks > kHopelessLooks) {
+    current_thread->clock +=
+        std::clamp<Nanoseconds>(next - now() + 1, 0, waited / kFlagStepsPerWait);
+    catch_up();
+  } else if (look.is_on_device && ++streak.hopeless_looks > kHopelessLooks) {
     stop_here(FaultKind::deadlock,
               "The host polls in a loop, and nothing is left that could change what it sees.");
   }
-  return 0;
 }
 
 }  // namespace
@@ -66,23 +67,18 @@ void note_progress() {
   current_thread->is_polling = false;
 }
 
-Loop poll(const Poll& look) {
-  const Loop loop = classify(look);
-  if (loop != Loop::waiting) note_progress();
+bool poll(const Poll& look) {
+  const bool is_waiting = is_repeated(look);
+  if (!is_waiting) note_progress();
   Streak& streak = history.streak;
   if (streak.looks++ == 0) streak.start = now();
   streak.reads_clock = streak.reads_clock || look.is_clock;
   current_thread->clock += look.cost;
-  if (streak.looks > kLooksBeforeSkipping) {
-    current_thread->is_polling = !streak.reads_clock;
-    const Nanoseconds skip = skip_of(look, streak);
-    current_thread->clock += skip;
-    if (skip > 0 && !streak.reads_clock) catch_up();
-  }
+  if (streak.looks > kLooksBeforeSkipping) skip_forward(look, streak);
   catch_up_if_far_ahead();
   // Other threads have run in between.
   access_state.last_address = history.last_access;
-  return loop;
+  return is_waiting;
 }
 
 }  // namespace overlap::vgpu::host

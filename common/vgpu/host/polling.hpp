@@ -12,10 +12,9 @@ struct Poll {
   bool is_on_device = false;  ///< It waits for the device, so it is a deadlock if that cannot act.
 };
 
-enum class Loop : std::uint8_t { unknown, waiting, working };
-
-/// Charges the thread for one look, and lets others catch up. Says what kind of loop it is in.
-Loop poll(const Poll& look);
+/// Charges the thread for one look, and lets others catch up. Returns whether it has done
+/// nothing else since its last look.
+bool poll(const Poll& look);
 
 /// The thread did something other than wait.
 void note_progress();

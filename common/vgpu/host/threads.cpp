@@ -218,6 +218,10 @@ Nanoseconds next_activity() {
   return next;
 }
 
+void stir_pollers() {
+  for (Thread* thread : threads().live) thread->is_polling = false;
+}
+
 void catch_up() {
   Thread& self = *current_thread;
   if (Thread* next = next_to_run(); next != &self) {

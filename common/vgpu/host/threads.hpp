@@ -68,6 +68,8 @@ Nanoseconds device_time();
 
 /// When the device, or a thread that is not just polling, next does something; or kNever.
 Nanoseconds next_activity();
+/// A flag has changed, so a thread that was polling may now have something to do.
+void stir_pollers();
 
 /// Lets everything that is earlier than this thread run.
 void catch_up();
