@@ -1,0 +1,187 @@
+#include "record/recording.hpp"
+
+#include <gtest/gtest.h>
+
+#include <thread>
+
+#include "course/files.hpp"
+#include "record/activity_reader.hpp"
+#include "trace/file.hpp"
+
+namespace overlap::record {
+namespace {
+
+class RecordingTest : public testing::Test {
+ protected:
+  Call launch_at(Nanoseconds start) {
+    return {.kind = CallKind::enqueue,
+            .name = recording_.name("cudaLaunchKernel"),
+            .start = start,
+            .stream = stream_};
+  }
+
+  void issue(Correlation correlation, const std::vector<ByteRange>& ranges = {}) {
+    Call call = launch_at(correlation);
+    recording_.end_call(recording_.begin_call(call, correlation), call, correlation, ranges);
+  }
+
+  template <class Record>
+  void deliver(const Record& record) {
+    reader_.read(reinterpret_cast<const CUpti_Activity&>(record));
+  }
+
+  static CUpti_ActivityKernel9 kernel_record(Correlation correlation) {
+    CUpti_ActivityKernel9 kernel{};
+    kernel.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+    kernel.correlationId = correlation;
+    kernel.name = "_Z4fillILi7EEvPf4View";
+    kernel.gridX = kernel.gridY = 65535;
+    kernel.gridZ = 2;
+    kernel.blockX = 32;
+    kernel.blockY = kernel.blockZ = 2;
+    kernel.start = 100;
+    kernel.end = 250;
+    return kernel;
+  }
+
+  static CUpti_ActivityMarker2 marker(CUpti_ActivityFlag flag, std::uint32_t id, const char* name,
+                                      std::uint64_t time) {
+    return {.kind = CUPTI_ACTIVITY_KIND_MARKER,
+            .flags = flag,
+            .timestamp = time,
+            .id = id,
+            .name = name};
+  }
+
+  Trace trace() { return read_journal(folder_ / "journal"); }
+
+  ScratchFolder folder_;
+  Recording recording_{folder_ / "journal"};
+  ActivityReader reader_{recording_};
+  Index stream_ = recording_.add(Stream{});
+};
+
+TEST_F(RecordingTest, AKernelGetsItsCallsStreamAndRanges) {
+  issue(5);
+  issue(9, {{0x1000, 0}});
+  CUpti_ActivityKernel9 kernel = kernel_record(9);
+  kernel.isSharedMemoryCarveoutRequested = 1;
+  kernel.sharedMemoryCarveoutRequested = 50;
+  kernel.sharedMemoryExecuted = 132 * 1024;
+  deliver(kernel);
+
+  const Trace result = trace();
+  ASSERT_EQ(result.operations.size(), 1U);
+  const Operation& operation = result.operations[0];
+  EXPECT_EQ(operation.call, 1U);
+  EXPECT_EQ(operation.ranges.at(0).address, 0x1000U);
+  EXPECT_EQ(operation.end - operation.start, 150);
+  EXPECT_EQ(operation.launch.blocks, 2ULL * 65535 * 65535);
+  EXPECT_EQ(operation.launch.threads_per_block, 128);
+  EXPECT_EQ(operation.launch.carveout_preference, 50);
+  EXPECT_EQ(operation.launch.carveout_bytes, 132 * 1024);
+  EXPECT_EQ(result.kernels.at(0).name, "fill<7>");
+}
+
+TEST_F(RecordingTest, WorkThatEndsBeforeItsCallReturnsWaitsForTheRanges) {
+  Call call = launch_at(1);
+  const Index index = recording_.begin_call(call, 3);
+  deliver(kernel_record(3));
+  recording_.settle(false);
+  EXPECT_TRUE(trace().operations.empty());
+
+  recording_.end_call(index, call, 3, {{64, 8}});
+  recording_.settle(false);
+  EXPECT_EQ(trace().operations.at(0).ranges.size(), 1U);
+}
+
+TEST_F(RecordingTest, AHungProgramKeepsItsOpenCallAndUnfinishedWork) {
+  Call call = launch_at(1);
+  recording_.begin_call(call, 3);
+  CUpti_ActivityKernel9 kernel = kernel_record(3);
+  kernel.end = CUPTI_TIMESTAMP_UNKNOWN;
+  deliver(kernel);
+  recording_.settle(true);
+
+  const Trace result = trace();
+  EXPECT_EQ(result.calls.at(0).end, kNever);
+  EXPECT_EQ(result.operations.at(0).start, 100);
+  EXPECT_EQ(result.operations.at(0).end, kNever);
+}
+
+TEST_F(RecordingTest, WhatCannotBePlacedIsCountedAsDropped) {
+  issue(1);
+  deliver(kernel_record(1));
+  deliver(kernel_record(2));
+  CUpti_ActivityKernel9 elsewhere = kernel_record(1);
+  elsewhere.deviceId = 1;
+  deliver(elsewhere);
+  recording_.report_dropped(10);
+  recording_.settle(true);
+
+  EXPECT_EQ(trace().operations.size(), 1U);
+  EXPECT_EQ(trace().coverage.dropped_records, 12U);
+}
+
+TEST_F(RecordingTest, CopiesKeepTheirMemoryKinds) {
+  issue(1);
+  deliver(CUpti_ActivityMemcpy5{.kind = CUPTI_ACTIVITY_KIND_MEMCPY,
+                                .srcKind = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE_STATIC,
+                                .dstKind = CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE,
+                                .bytes = 4096,
+                                .correlationId = 1});
+  const Transfer transfer = trace().operations.at(0).transfer;
+  EXPECT_EQ(transfer.bytes, 4096U);
+  EXPECT_EQ(transfer.from, MemoryKind::device);
+  EXPECT_EQ(transfer.to, MemoryKind::pageable);
+}
+
+TEST_F(RecordingTest, OnlyLoadsAreKeptOfTheOverheads) {
+  issue(4);
+  for (const auto kind : {CUPTI_ACTIVITY_OVERHEAD_LAZY_FUNCTION_LOADING,
+                          CUPTI_ACTIVITY_OVERHEAD_CUPTI_BUFFER_FLUSH}) {
+    deliver(CUpti_ActivityOverhead3{.kind = CUPTI_ACTIVITY_KIND_OVERHEAD,
+                                    .overheadKind = kind,
+                                    .start = 10,
+                                    .end = 30,
+                                    .correlationId = 4});
+  }
+  ASSERT_EQ(trace().loads.size(), 1U);
+  EXPECT_EQ(trace().loads[0].call, 0U);
+}
+
+TEST_F(RecordingTest, RangesPairUpInEitherOrder) {
+  deliver(marker(CUPTI_ACTIVITY_FLAG_MARKER_END, 1, nullptr, 20));
+  deliver(marker(CUPTI_ACTIVITY_FLAG_MARKER_START, 1, "closed", 10));
+  deliver(marker(CUPTI_ACTIVITY_FLAG_MARKER_START, 2, "open", 30));
+  deliver(marker(CUPTI_ACTIVITY_FLAG_MARKER_INSTANTANEOUS, 3, "mark", 40));
+
+  const std::vector<Phase> phases = trace().phases;
+  ASSERT_EQ(phases.size(), 2U);
+  EXPECT_EQ(phases[0].name, "closed");
+  EXPECT_EQ(phases[0].end, 20);
+  EXPECT_EQ(phases[1].end, kNever);
+}
+
+TEST_F(RecordingTest, ThreadsKeepCallsInOrderAndWorkWithItsOwnCall) {
+  constexpr Correlation kCalls = 2000;
+  const auto issue_every_other = [&](Correlation first) {
+    for (Correlation id = first; id <= kCalls; id += 2) issue(id, {{id, 0}});
+  };
+  std::thread odd(issue_every_other, 1);
+  issue_every_other(2);
+  odd.join();
+  for (Correlation id = 1; id <= kCalls; ++id) {
+    recording_.report(id, Operation{.kind = OperationKind::set, .start = id});
+  }
+
+  const Trace result = trace();
+  ASSERT_EQ(result.operations.size(), kCalls);
+  for (const Operation& operation : result.operations) {
+    ASSERT_EQ(static_cast<Nanoseconds>(operation.ranges.at(0).address), operation.start);
+  }
+  for (Index i = 1; i < kCalls; ++i) ASSERT_LE(result.calls[i - 1].start, result.calls[i].start);
+}
+
+}  // namespace
+}  // namespace overlap::record
