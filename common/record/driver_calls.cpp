@@ -153,6 +153,8 @@ constexpr auto made_stream = [](OpenCall&, auto& p) {
 constexpr auto made_green_context = [](OpenCall&, auto& p) {
   recorder().handles.add_green_context(*p.phCtx, p.dev);
 };
+// A wait for a captured event draws its stream into the capture.
+constexpr auto waited = [](OpenCall& open, auto& p) { enter_stream(open, p.hStream); };
 constexpr auto began_capture = [](OpenCall&, auto&) { ++recorder().open_captures; };
 constexpr auto ended_capture = [](OpenCall&, auto&) { --recorder().open_captures; };
 
@@ -246,7 +248,7 @@ constexpr DriverCall kDriverCalls[] = {
     THEN(cuEventRecordWithFlags, record_event, nothing),
     THEN(cuCtxRecordEvent, record_event, nothing),
     THEN(cuGreenCtxRecordEvent, record_event, nothing),
-    THEN(cuStreamWaitEvent, wait_event, nothing),
+    THEN(cuStreamWaitEvent, wait_event, waited),
     THEN(cuCtxWaitEvent, wait_event, nothing),
     THEN(cuGreenCtxWaitEvent, wait_event, nothing),
     THEN(cuStreamSynchronize, sync_stream, nothing),

@@ -111,10 +111,18 @@ class ChartMaker {
     return {kind, end == kNever, start, std::max(start, end == kNever ? chart_.end : end), call};
   }
 
+  /// A real GPU tells nothing of unfinished work, so a stream's first is drawn from when it could
+  /// have begun.
+  Nanoseconds start_of(const Operation& operation) {
+    if (operation.start != kNever || trace_.device.is_virtual) return operation.start;
+    const std::vector<Bar>& earlier = streams_[operation.stream];
+    return std::max(trace_.calls[operation.call].start, earlier.empty() ? 0 : earlier.back().end);
+  }
+
   void add_operations() {
     for (const Index index : operations_) {
       const Operation& operation = trace_.operations[index];
-      Bar bar = make_bar(bar_kind(operation), operation.start, operation.end, operation.call);
+      Bar bar = make_bar(bar_kind(operation), start_of(operation), operation.end, operation.call);
       bar.operation = index;
       streams_[operation.stream].push_back(bar);
       has_blocking_work_ |= trace_.streams[operation.stream].kind == StreamKind::blocking;

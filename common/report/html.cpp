@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
 #include <set>
 
+#include "analysis/quantities.hpp"
 #include "report/page_assets.hpp"
 #include "report/page_data.hpp"
 #include "report/text.hpp"
@@ -97,8 +97,8 @@ std::string headroom_html(const Headroom& headroom) {
     html += fmt::format(
         "<tr><td><code>{}</code></td><td>{}</td><td>{}</td><td>{} x {}</td><td>{}</td>"
         "<td>{:.0f}%</td><td>{}</td></tr>\n",
-        escape_html(use.name), use.launches, format_duration(std::llround(use.total_ms * 1e6)),
-        use.blocks, use.threads_per_block, escape_html(waves_text(use)), use.occupancy * 100,
+        escape_html(use.name), use.launches, duration_text(use.total_ms * 1e6), use.blocks,
+        use.threads_per_block, escape_html(waves_text(use)), use.occupancy * 100,
         escape_html(use.limit));
   }
   return html + "</table></section>\n";

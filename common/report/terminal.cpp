@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 
+#include "analysis/quantities.hpp"
 #include "report/text.hpp"
 #include "report/wording.hpp"
 
@@ -63,7 +63,7 @@ std::string kernel_table(const std::vector<KernelUse>& kernels, const Style& sty
   for (std::size_t i = 0; i < std::min(kernels.size(), kMostKernelRows); ++i) {
     const KernelUse& use = kernels[i];
     text += row(shorten(printable_line(use.name), name_columns), use.launches,
-                format_duration(std::llround(use.total_ms * 1e6)),
+                duration_text(use.total_ms * 1e6),
                 fmt::format("{} x {}", use.blocks, use.threads_per_block), waves_text(use),
                 fmt::format("{:.0f}%, {}", use.occupancy * 100, use.limit));
   }

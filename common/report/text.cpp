@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 
 namespace overlap {
 namespace {
@@ -58,14 +57,6 @@ std::string neutralise(std::string_view text, bool keep_newlines) {
   return result;
 }
 
-std::string_view first_columns(std::string_view text, std::size_t columns) {
-  std::size_t end = 0;
-  for (; end < text.size(); ++end) {
-    if (!is_continuation(text[end]) && columns-- == 0) break;
-  }
-  return text.substr(0, end);
-}
-
 /// The longest start of `text` that fits and ends at a break. A word that is too long stays whole.
 std::string_view first_wrapped_line(std::string_view text, std::size_t columns) {
   const std::string_view reach = first_columns(text, columns + 1);
@@ -102,6 +93,14 @@ std::size_t columns_of(std::string_view text) {
   return text.size() - std::count_if(text.begin(), text.end(), is_continuation);
 }
 
+std::string_view first_columns(std::string_view text, std::size_t columns) {
+  std::size_t end = 0;
+  for (; end < text.size(); ++end) {
+    if (!is_continuation(text[end]) && columns-- == 0) break;
+  }
+  return text.substr(0, end);
+}
+
 std::string shorten(std::string_view text, std::size_t columns) {
   if (columns_of(text) <= columns) return std::string(text);
   const std::size_t dots = std::min<std::size_t>(columns, 2);
@@ -131,15 +130,6 @@ std::string wrap(std::string_view text, int width, std::string_view prefix) {
     if (!line.empty()) prefix = indent;
   }
   return result;
-}
-
-std::string format_duration(Nanoseconds duration) {
-  constexpr std::array kUnits = {"ns", "us", "ms", "s"};
-  auto value = static_cast<double>(duration);
-  std::size_t unit = 0;
-  for (; std::abs(value) >= 999.5 && unit + 1 < kUnits.size(); ++unit) value /= 1000;
-  const int decimals = unit == 0 || std::abs(value) >= 99.95 ? 0 : std::abs(value) >= 9.995 ? 1 : 2;
-  return fmt::format("{:.{}f} {}", value, decimals, kUnits.at(unit));
 }
 
 std::string device_caption(const Device& device) {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "trace/trace.hpp"
+#include "trace/device.hpp"
 
 namespace overlap {
 
@@ -22,6 +22,9 @@ std::string escape_html(std::string_view text);
 /// The columns that valid UTF-8 takes, at one for each code point.
 std::size_t columns_of(std::string_view text);
 
+/// The start of valid UTF-8 that takes at most `columns`.
+std::string_view first_columns(std::string_view text, std::size_t columns);
+
 /// Cuts valid UTF-8 to at most `columns`, ending in ".." if it was cut.
 std::string shorten(std::string_view text, std::size_t columns);
 
@@ -31,9 +34,6 @@ std::vector<std::string_view> split_lines(std::string_view text);
 /// Breaks text at spaces into lines of at most `width` columns, each ending in a newline. The first
 /// starts with `prefix`, and the others with as many spaces.
 std::string wrap(std::string_view text, int width, std::string_view prefix = {});
-
-/// Three significant digits and a unit, such as "1.24 ms".
-std::string format_duration(Nanoseconds duration);
 
 /// Such as "NVIDIA H100 (real GPU, measured times)". Not yet made printable.
 std::string device_caption(const Device& device);

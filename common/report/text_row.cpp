@@ -51,8 +51,16 @@ void TextRow::put_bar(int first, int end, std::string_view name, char symbol, In
   const std::string safe = printable_line(name);
   if (room < std::min(static_cast<int>(columns_of(safe)), kShortestCutName)) return;
   const std::string label = shorten(safe, room);
-  for (std::size_t i = 0; i < columns_of(label); ++i) cells_.at(first + 1 + i).text.clear();
-  if (!label.empty()) cells_.at(first + 1).text = label;
+  int column = first;
+  for (std::string_view rest = label; !rest.empty();
+       rest.remove_prefix(cells_[column].text.size())) {
+    cells_.at(++column).text = first_columns(rest, 1);
+  }
+}
+
+bool TextRow::is_blank() const {
+  return std::all_of(cells_.begin(), cells_.end(),
+                     [](const Cell& cell) { return cell.text == " "; });
 }
 
 std::string TextRow::text(std::string_view label, const Style& style) const {

@@ -38,6 +38,7 @@ class TextRow {
   void put(int column, char symbol, Ink ink) { cells_.at(column) = {{symbol}, ink}; }
   /// Draws `[name####]` over the columns from `first` up to `end`, as far as they have room.
   void put_bar(int first, int end, std::string_view name, char symbol, Ink ink, char close = ']');
+  bool is_blank() const;
   std::string text(std::string_view label, const Style& style) const;
 
  private:

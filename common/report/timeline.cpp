@@ -50,7 +50,7 @@ class TimelineWriter {
     for (const Bar& bar : lane.bars) {
       if (!lane.is_merged) draw_outline(row, bar);
     }
-    return row.text(lane.label, style_);
+    return lane.is_host && row.is_blank() ? "" : row.text(lane.label, style_);
   }
 
   /// How many operations ran in each column, on average.

@@ -6,11 +6,28 @@
 #include <algorithm>
 #include <array>
 #include <climits>
-#include <cmath>
 
+#include "analysis/describe.hpp"
+#include "analysis/quantities.hpp"
 #include "report/text.hpp"
 
 namespace overlap {
+namespace {
+
+std::string unfinished_text(const Trace& trace) {
+  const auto& operations = trace.operations;
+  const auto is_unfinished = [](const Operation& operation) { return operation.end == kNever; };
+  const auto first = std::find_if(operations.begin(), operations.end(), is_unfinished);
+  if (first == operations.end()) return {};
+  const auto others = std::count_if(first + 1, operations.end(), is_unfinished);
+  return fmt::format("`{}` ({}){} had not finished when the program ended.{}",
+                     describe(trace, *first),
+                     location_text(location_of(trace, trace.calls[first->call].site)),
+                     others == 0 ? "" : fmt::format(" and {} more", others),
+                     trace.device.is_virtual ? "" : " Unfinished work has no measured times.");
+}
+
+}  // namespace
 
 std::vector<std::string_view> lines_of(const std::vector<Source>& sources,
                                        const std::string& path) {
@@ -34,7 +51,7 @@ std::string location_text(const Location& location) {
 
 std::string cost_text(const Finding& finding) {
   std::string text;
-  if (finding.lost_ms) text = format_duration(std::llround(*finding.lost_ms * 1e6)) + " lost";
+  if (finding.lost_ms) text = duration_text(*finding.lost_ms * 1e6) + " lost";
   if (finding.repeats <= 1) return text;
   return fmt::format("{}{}{} times", text, text.empty() ? "" : " in all, ", finding.repeats);
 }
@@ -43,9 +60,8 @@ std::string idle_text(const Headroom& headroom) {
   return fmt::format(
       "Of {}, no kernel ran in {:.0f}% and no copy in {:.0f}%, and {:.0f}% of the SMs' room was "
       "unused. The least that this work could take is {}.",
-      format_duration(std::llround(headroom.span_ms * 1e6)), headroom.sm_idle * 100,
-      headroom.copy_idle * 100, headroom.sm_unused * 100,
-      format_duration(std::llround(headroom.least_ms * 1e6)));
+      duration_text(headroom.span_ms * 1e6), headroom.sm_idle * 100, headroom.copy_idle * 100,
+      headroom.sm_unused * 100, duration_text(headroom.least_ms * 1e6));
 }
 
 std::string waves_text(const KernelUse& use) {
@@ -68,6 +84,7 @@ std::vector<std::string> caveats_of(const Trace& trace) {
     caveats.emplace_back("The program made no CUDA call that uses the device.");
     return caveats;
   }
+  if (std::string text = unfinished_text(trace); !text.empty()) caveats.push_back(std::move(text));
   if (trace.coverage.dropped_records != 0) {
     caveats.push_back(fmt::format(
         "{} records were dropped, by CUPTI or for being of a second GPU. The timeline has gaps, "

@@ -62,7 +62,7 @@ void everyday() {
   cudaFuncSetAttribute(fill<7>, cudaFuncAttributePreferredSharedMemoryCarveout, 50);
   cudaMemset(second, 0, kBytes);
   cudaMemcpy(first, pageable, kBytes, cudaMemcpyHostToDevice);
-  fill<7><<<2, 64, 128, one>>>(first, {64, second + 16});  // site: fill
+  fill<7><<<2, 64, 128, one>>>(first, {64, second + 16});
   cudaEventRecord(filled, one);
   cudaStreamWaitEvent(two, filled);
   cudaMemcpyAsync(pinned, first, kBytes, cudaMemcpyDeviceToHost, two);
@@ -122,8 +122,7 @@ void contexts() {
   cuStreamSynchronize(stream);
 
   CUcontext separate;
-  CUctxCreateParams defaults{};
-  cuCtxCreate_v4(&separate, &defaults, 0, 0);
+  cuCtxCreate_v4(&separate, nullptr, 0, 0);
   cudaFunction_t function;
   cudaGetFuncBySymbol(&function, reinterpret_cast<void*>(fill<2>));
   View view{32, new_buffer()};
@@ -154,9 +153,12 @@ void launches(int count, int batch, unsigned long long ns) {
 
 void end_badly(int signal) {
   warm_up();
-  busy<<<2, 32>>>(1200 * kMillisecond);
+  busy<<<1, 32>>>(0);
+  busy<<<2, 32>>>(600 * kMillisecond);
   busy<<<3, 32>>>(0);
-  signal == SIGALRM ? void(alarm(1)) : void(std::raise(signal));
+  usleep(50'000);
+  if (signal != SIGALRM) std::raise(signal);
+  ualarm(50'000, 0);
   cudaDeviceSynchronize();
 }
 

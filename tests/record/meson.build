@@ -1,0 +1,21 @@
+test('record',
+  executable('record_test', 'gpu_test.cpp', 'parts_test.cpp', 'recording_test.cpp',
+    dependencies: [record_core_dep, test_support_dep, gtest_main_dep],
+    build_by_default: false,
+  ),
+  depends: program_test_depends,
+  env: program_test_env,
+  is_parallel: false,
+  suite: 'record',
+  timeout: 900,
+)
+
+benchmark('recording',
+  executable('overhead_bench', 'overhead_bench.cpp',
+    dependencies: [test_support_dep, benchmark_dep],
+    build_by_default: false,
+  ),
+  depends: program_test_depends,
+  env: program_test_env,
+  timeout: 900,
+)
