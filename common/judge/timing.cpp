@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/quantities.hpp"
 #include "judge/case.hpp"
 #include "judge/judge.hpp"
 #include "labkit/statistics.hpp"
-#include "report/text.hpp"
 
 namespace overlap::judge {
 namespace {
@@ -40,7 +40,7 @@ void require_idle_gpu() {
 int percent(double share) { return static_cast<int>(std::clamp(share, 0.0, 1.0) * 100 + 1e-6); }
 
 std::string duration_text(double milliseconds) {
-  return format_duration(std::llround(milliseconds * 1e6));
+  return duration_text(std::llround(milliseconds * 1e6));
 }
 
 }  // namespace
