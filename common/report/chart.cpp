@@ -210,7 +210,7 @@ const BarLook& look_of(BarKind kind) {
       {"upload", '>', "#56b4e9"},
       {"download", '<', "#e69f00"},
       {"set or device copy", '=', "#f0e442"},
-      {"host function", 'f', "#cc79a7"},
+      {"host function", '@', "#cc79a7"},
       {"default-stream event", '!', "#d55e00"},
       {"code loading", '%', "#b39ddb"},
       {"host waits", '~', "#f4b6a0"},

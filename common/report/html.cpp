@@ -32,7 +32,9 @@ std::string prose_html(const std::string& text) {
 }
 
 std::string location_html(const Trace& trace, const Location& location) {
-  const std::string place = escape_html(location_text(location));
+  const std::string file_name = location.file.substr(location.file.rfind('/') + 1);
+  const std::string place =
+      escape_html(location_text({file_name, location.line, location.function}));
   const std::vector<std::string_view> lines = lines_of(trace.sources, location.file);
   if (location.line < 1 || location.line > static_cast<int>(lines.size())) {
     return fmt::format("<li>{}</li>", place);

@@ -61,7 +61,7 @@ class TimelineWriter {
       const char digit = count > 9 ? '+' : static_cast<char>('0' + count);
       if (count > 0) row.put(i, digit, count > 1 ? Ink::bold : Ink::faint);
     }
-    return row.text("at once", style_);
+    return row.is_blank() ? "" : row.text("at once", style_);
   }
 
   std::string axis_text() const { return scale_.axis(style_); }

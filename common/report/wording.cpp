@@ -58,10 +58,11 @@ std::string cost_text(const Finding& finding) {
 
 std::string idle_text(const Headroom& headroom) {
   return fmt::format(
-      "Of {}, no kernel ran in {:.0f}% and no copy in {:.0f}%, and {:.0f}% of the SMs' room was "
-      "unused. The least that this work could take is {}.",
-      duration_text(headroom.span_ms * 1e6), headroom.sm_idle * 100, headroom.copy_idle * 100,
-      headroom.sm_unused * 100, duration_text(headroom.least_ms * 1e6));
+      "The run took {}; the least possible is {}. The SMs were idle for {} of it and the copy "
+      "engines for {}. Blocks took up {} of the SMs' room.",
+      duration_text(headroom.span_ms * 1e6), duration_text(headroom.least_ms * 1e6),
+      percent_text(headroom.sm_idle), percent_text(headroom.copy_idle),
+      percent_text(1 - headroom.sm_unused));
 }
 
 std::string waves_text(const KernelUse& use) {

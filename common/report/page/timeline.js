@@ -123,8 +123,10 @@ class Timeline {
     for (let i = Math.ceil(this.from / step); i * step <= this.from + this.span; i++) {
       context.fillStyle = themeColour('rule');
       context.fillRect(this.x(i * step), 4, 1, height);
+      const label = i === 0 ? '0' : timeText(i * step, 10);
+      if (this.x(i * step) + context.measureText(label).width + 4 > GUTTER + this.width) continue;
       context.fillStyle = themeColour('faint');
-      context.fillText(i === 0 ? '0' : timeText(i * step, 10), this.x(i * step) + 4, 11);
+      context.fillText(label, this.x(i * step) + 4, 11);
     }
   }
 
