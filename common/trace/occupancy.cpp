@@ -11,6 +11,7 @@ namespace {
 
 constexpr int kLanesPerWarp = 32;
 constexpr int kMostThreadsPerBlock = 1024;
+constexpr int kMostBlocksCounted = 1024;
 constexpr int kSharedBytesWithoutOptIn = 48 * 1024;
 
 cudaOccDeviceProp occupancy_properties(const Device& device) {
@@ -60,20 +61,40 @@ int split_holding(const Device& device, int bytes) {
   return static_cast<int>(split);
 }
 
-int default_split(const Device& device, const BlockShape& shape) {
-  const auto full = toolkit_occupancy(device, shape, SHAREDMEM_CARVEOUT_DEFAULT);
-  const int block_bytes = static_cast<int>(full.allocatedSharedMemPerBlock);
-  return split_holding(device, full.activeBlocksPerMultiprocessor * block_bytes);
+// The driver's choice of split is not documented. These rules were read off an H100, from CUPTI's
+// sharedMemoryExecuted over a sweep of block sizes, shared sizes and preferences.
+
+/// Without a preference: room for twice the blocks that fit, unless that costs most of L1.
+int default_split(const Device& device, const BlockShape& shape, const Occupancy& occupancy) {
+  const int fit = occupancy.most_blocks_per_sm;
+  const int block_bytes = occupancy.use.shared_bytes;
+  const int spare =
+      shape.threads == kMostThreadsPerBlock ? fit : std::min(2 * fit, device.blocks_per_sm);
+  const int generous = shape.shared_bytes == 0
+                           ? std::min(2 * spare, device.blocks_per_sm) * block_bytes
+                           : std::min(spare * block_bytes, device.shared_bytes_per_sm / 2);
+  return split_holding(device, std::max(fit * block_bytes, generous));
 }
 
-Carveout carveout_of(const Device& device, const BlockShape& shape, int block_bytes) {
-  const int by_default = default_split(device, shape);
-  if (shape.carveout_preference < 0) {
-    return {.set = by_default, .least = by_default, .most = device.shared_bytes_per_sm};
-  }
+/// With one: the blocks that the preferred size would hold, each with the driver's reserve added.
+int preferred_split(const Device& device, const BlockShape& shape, const Occupancy& occupancy) {
   const int preferred = device.shared_bytes_per_sm * shape.carveout_preference / 100;
-  const int set = split_holding(device, std::max(preferred, block_bytes));
-  return {.set = set, .least = std::min(by_default, set), .most = set};
+  const int needed = shape.shared_bytes == 0
+                         ? default_split(device, shape, occupancy)
+                         : std::clamp(preferred / shape.shared_bytes, 1, kMostBlocksCounted) *
+                               occupancy.use.shared_bytes;
+  return split_holding(device, std::max(preferred, needed));
+}
+
+Carveout carveout_of(const Device& device, const BlockShape& shape, const Occupancy& occupancy) {
+  const int full = split_holding(device, occupancy.most_blocks_per_sm * occupancy.use.shared_bytes);
+  if (shape.carveout_preference < 0) {
+    return {.set = default_split(device, shape, occupancy),
+            .least = full,
+            .most = device.shared_bytes_per_sm};
+  }
+  const int set = preferred_split(device, shape, occupancy);
+  return {.set = set, .least = std::min(full, set), .most = set};
 }
 
 Resource limiting_resource(unsigned factors) {
@@ -108,10 +129,14 @@ Occupancy occupancy_of(const Device& device, const BlockShape& shape) {
   const BlockUse use{.threads = __occRoundUp(shape.threads, kLanesPerWarp),
                      .registers = result.allocatedRegistersPerBlock,
                      .shared_bytes = static_cast<int>(result.allocatedSharedMemPerBlock)};
-  return {.blocks_per_sm = result.activeBlocksPerMultiprocessor,
-          .limit = limiting_resource(result.limitingFactors),
-          .use = use,
-          .carveout = carveout_of(device, shape, use.shared_bytes)};
+  Occupancy occupancy{
+      .blocks_per_sm = result.activeBlocksPerMultiprocessor,
+      .most_blocks_per_sm = toolkit_occupancy(device, shape, SHAREDMEM_CARVEOUT_DEFAULT)
+                                .activeBlocksPerMultiprocessor,
+      .limit = limiting_resource(result.limitingFactors),
+      .use = use};
+  occupancy.carveout = carveout_of(device, shape, occupancy);
+  return occupancy;
 }
 
 }  // namespace overlap

@@ -41,7 +41,8 @@ struct Carveout {
 };
 
 struct Occupancy {
-  int blocks_per_sm = 0;  ///< On an idle SM; 0 if the block can never run.
+  int blocks_per_sm = 0;       ///< On an idle SM; 0 if the block can never run.
+  int most_blocks_per_sm = 0;  ///< The same without a carveout preference.
   Resource limit = Resource::threads;
   BlockUse use;
   Carveout carveout;

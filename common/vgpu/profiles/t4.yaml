@@ -23,6 +23,7 @@ partition_step: 2
 
 sm:
   cycles_per_ns: 1.59
+  blocks_per_ns: 1.66
   issue_slots: 4
   fp32: 2
   fp64: 0.0625
@@ -34,8 +35,10 @@ memory:
   bytes_per_ns: 284
   sm_bytes_per_ns: 70
   set_bytes_per_ns: 304
-  atomics_per_ns: 1
-  load_latency: 500
+  atomics_per_ns: 0.57
+  scattered_bytes_per_ns: 108
+  load_latency: 380
+  scattered_load_latency: 545
   l2_bytes: 4194304
   bus_bits: 256
   clock_khz: 5001000
@@ -49,14 +52,14 @@ link:
   staging_bytes: 2097152
 
 latency_ns:
-  submit: 2000
-  kernel: 1500
-  graph_node: 1000
-  block: 500
-  upload: 2900
-  download: 1700
-  device_copy: 2000
-  timed_event: 1500
+  submit: 1200
+  kernel: 1800
+  graph_node: 1180
+  block: 180
+  upload: 2800
+  download: 1650
+  between_engines: 4000
+  timed_event: 1600
   host_function: 100000
   time_slice: 2200000
   context_switch: 100000
@@ -64,19 +67,19 @@ latency_ns:
 host_ns:
   call: 200
   launch: 3050
-  copy: 1700
-  record_event: 1000
-  wait_event: 500
-  query: 1000
-  synchronize: 2000
-  graph_launch: 5000
-  graph_node: 10
+  copy: 1500
+  record_event: 1100
+  wait_event: 150
+  query: 200
+  synchronize: 2600
+  graph_launch: 1400
+  graph_node: 1
   instantiate_node: 3000
-  create_stream: 5000
+  create_stream: 3500
   create_context: 250000000
   load_kernel: 20000
   allocate: 4000
   allocate_per_mib: 900
-  pin: 100000
-  pin_per_mib: 400000
-  free: 10000
+  pin: 2400
+  pin_per_mib: 420000
+  free: 1000

@@ -54,16 +54,16 @@ void BlockPlacer::place_blocks() {
 int BlockPlacer::room_for(const KernelRun& kernel, int sm) const {
   const auto& state = sms_[sm];
   const auto& occupancy = kernel.occupancy;
-  if (state.blocks == 0) return occupancy.blocks_per_sm;
-  if (!occupancy.carveout.accepts(state.split)) return 0;
+  const int split = state.blocks == 0 ? occupancy.carveout.set : state.split;
+  if (!occupancy.carveout.accepts(split)) return 0;
   int room = std::min(device_.blocks_per_sm - state.blocks,
-                      occupancy.blocks_per_sm - kernel.residency.blocks_on(sm));
+                      occupancy.most_blocks_per_sm - kernel.residency.blocks_on(sm));
   const auto limit = [&room](int free, int each) {
     if (room * each > free) room = free / each;
   };
   limit(device_.threads_per_sm - state.used.threads, occupancy.use.threads);
   limit(device_.registers_per_sm - state.used.registers, occupancy.use.registers);
-  limit(state.split - state.used.shared_bytes, occupancy.use.shared_bytes);
+  limit(split - state.used.shared_bytes, occupancy.use.shared_bytes);
   return room;
 }
 

@@ -1,9 +1,22 @@
 #include "vgpu/scheduler/block_runner.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <numbers>
 #include <utility>
 
 namespace overlap::vgpu {
+namespace {
+
+// Real SMs never finish together, so a grid that waits for room piles up on the first to have some.
+// Each SM is given a fixed lag: a share of these.
+constexpr double kMostWakeLagNs = 400;
+constexpr double kMostSlowdown = 0.002;
+
+/// From 0 to 1, evenly spread over any run of SMs.
+double lag_of(int sm) { return std::fmod(sm * std::numbers::phi, 1.0); }
+
+}  // namespace
 
 BlockRunner::BlockRunner(Agenda& agenda, const Profile& profile, Interconnect& interconnect,
                          Listener listener)
@@ -20,7 +33,9 @@ void BlockRunner::start(KernelRun& kernel, std::uint64_t index, int sm) {
   Block& block = *unused_.back();
   unused_.pop_back();
   block = {&kernel, sm, started_++, kernel.task.grid->start_block(index, sm)};
-  run(block);
+  next_start_ = std::max<double>(next_start_, agenda_.now());
+  agenda_.at(static_cast<Nanoseconds>(next_start_), [this, &block] { run(block); });
+  next_start_ += 1 / profile_.sm.blocks_per_ns;
 }
 
 void BlockRunner::run(Block& block) {
@@ -44,9 +59,10 @@ void BlockRunner::pay_for(Block& block, const ptx::Work& work) {
       if (--block.unpaid_limits == 0) end_stretch(block);
     };
   };
-  const auto demand = sm_demand(profile_, work, warps);
+  auto demand = sm_demand(profile_, work, warps);
   block.kernel->issue_ns += demand.alone_ns * demand.issue_share;
   block.kernel->device_bytes += work.device_bytes;
+  demand.alone_ns *= 1 + lag_of(block.sm) * kMostSlowdown;
   pipelines_[block.sm].execute(demand, block.seniority, limit());
   if (work.device_bytes > 0) interconnect_.memory().draw(work.device_bytes, warps, limit());
   if (work.atomics > 0) interconnect_.atomics().draw(work.atomics, warps, limit());
@@ -60,7 +76,9 @@ void BlockRunner::end_stretch(Block& block) {
       unused_.push_back(&block);
       return listener_.block_ended(*block.kernel, block.sm);
     case StretchEnd::catch_up: return run(block);
-    case StretchEnd::sleep: return agenda_.at(block.until, [this, &block] { run(block); });
+    case StretchEnd::sleep:
+      return agenda_.at(block.until + std::llround(lag_of(block.sm) * kMostWakeLagNs),
+                        [this, &block] { run(block); });
     case StretchEnd::wait_memory:
       waiting_.push_back(&block);
       if (block.until != kNever) poll_.set_by(block.until);

@@ -61,6 +61,7 @@ class BlockRunner {
   std::vector<Block*> waiting_;
   std::vector<Block*> held_by_pause_;
   std::uint64_t started_ = 0;
+  double next_start_ = 0;
   bool paused_ = false;
 };
 

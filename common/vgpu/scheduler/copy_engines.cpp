@@ -10,15 +10,11 @@ constexpr int kCopyWeight = 4096;
 
 }  // namespace
 
-void CopyEngines::run(const Task& task, Action on_start, Action on_end) {
-  if (!crosses_link(task.kind)) {
-    on_start();
-    return stay_on_device(task, std::move(on_end));
-  }
+void CopyEngines::run(const Task& task, Index queue, Action on_start, Action on_end) {
   const bool second = task.kind == TaskKind::download && profile_.device.copy_engines > 1;
   auto& engine = second ? second_engine_ : first_engine_;
   engine.acquire(
-      [this, &task, &engine, on_start = std::move(on_start), on_end = std::move(on_end)] {
+      queue, [this, &task, &engine, on_start = std::move(on_start), on_end = std::move(on_end)] {
         on_start();
         cross_link(task, [&engine, on_end] {
           on_end();
@@ -40,16 +36,6 @@ void CopyEngines::cross_link(const Task& task, Action on_end) {
   agenda_.after(set_up, [this, up, bytes = task.bytes, on_end = std::move(on_end)] {
     up ? interconnect_.upload(bytes, kCopyWeight, on_end)
        : interconnect_.download(bytes, kCopyWeight, on_end);
-  });
-}
-
-void CopyEngines::stay_on_device(const Task& task, Action on_end) {
-  const auto& memory = profile_.memory;
-  const double traffic = task.kind == TaskKind::set
-                             ? task.bytes * memory.bytes_per_ns / memory.set_bytes_per_ns
-                             : 2.0 * task.bytes;
-  agenda_.after(profile_.latency.device_copy, [this, traffic, on_end = std::move(on_end)] {
-    interconnect_.memory().draw(traffic, kCopyWeight, on_end);
   });
 }
 

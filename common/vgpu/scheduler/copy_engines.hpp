@@ -6,18 +6,18 @@
 
 namespace overlap::vgpu {
 
-/// Runs copies and sets. Each direction of the link has an engine, or both share the only one.
+/// Runs uploads and downloads. Each direction of the link has an engine, or both share the only
+/// one.
 class CopyEngines {
  public:
   CopyEngines(Agenda& agenda, const Profile& profile, Interconnect& interconnect)
       : agenda_(agenda), profile_(profile), interconnect_(interconnect) {}
 
   /// `task` must live until `on_end` is called.
-  void run(const Task& task, Action on_start, Action on_end);
+  void run(const Task& task, Index queue, Action on_start, Action on_end);
 
  private:
   void cross_link(const Task& task, Action on_end);
-  void stay_on_device(const Task& task, Action on_end);
 
   Agenda& agenda_;
   const Profile& profile_;

@@ -1,36 +1,69 @@
 #include "vgpu/scheduler/hardware_queues.hpp"
 
+#include <algorithm>
+#include <tuple>
+
 namespace overlap::vgpu {
+namespace {
 
-HardwareQueues::HardwareQueues(const Device& device)
-    : lanes_(device.hardware_queues), one_copy_engine_(device.copy_engines == 1) {}
+/// An upload up to this size travels inside the compute queue's commands.
+constexpr std::uint64_t kLargestInlineUpload = 24 * 1024;
 
-HardwareQueues::Bank& HardwareQueues::bank_of(PartitionId partition) {
-  const auto [bank, is_new] = banks_.try_emplace(partition);
-  if (is_new) {
-    bank->second.first_queue = queues_.size();
-    queues_.resize(queues_.size() + 3 * lanes_);
+}  // namespace
+
+HardwareQueues::Pool HardwareQueues::pool_for(const Task& task) const {
+  switch (task.kind) {
+    case TaskKind::upload: return task.bytes <= kLargestInlineUpload ? Pool::compute : Pool::upload;
+    case TaskKind::download: return device_.copy_engines > 1 ? Pool::download : Pool::upload;
+    case TaskKind::timed_event:
+    case TaskKind::host_function:
+      // These follow the stream's last work, unless it would hold up a lone copy engine.
+      return device_.copy_engines > 1 ? last_pool_of_stream_[task.stream] : Pool::compute;
+    default: return Pool::compute;
   }
-  return bank->second;
 }
 
-Index HardwareQueues::join(TaskId id, const Task& task) {
-  if (task.in_graph || task.kind == TaskKind::marker || task.kind == TaskKind::host_function) {
-    return kNone;
-  }
-  auto& bank = bank_of(task.partition);
-  Index lane = bank.lane_of_stream.try_emplace(task.stream, bank.lane_of_stream.size() % lanes_)
-                   .first->second;
-  if (crosses_link(task.kind)) {
-    lane = one_copy_engine_ ? lanes_ : lane + lanes_ * (task.kind == TaskKind::upload ? 1 : 2);
-  }
-  queues_[bank.first_queue + lane].push_back(id);
-  return bank.first_queue + lane;
+Index HardwareQueues::size_of(Pool pool) const {
+  if (pool == Pool::compute) return device_.hardware_queues;
+  return device_.copy_engines == 1 ? 1 : std::max(1, device_.hardware_queues / 2);
+}
+
+// A stream without a queue takes the one with the shortest chain, and of those the longest unused.
+Index HardwareQueues::choose(const Task& task, Pool pool) {
+  const auto [entry, is_new] = first_of_pool_.try_emplace({task.partition, pool}, queues_.size());
+  if (is_new) queues_.resize(queues_.size() + size_of(pool));
+  const auto rank = [&](const Queue& queue) {
+    return std::tuple(queue.stream != task.stream, queue.stream != kNone,
+                      pool == Pool::compute ? queue.depth : 0, queue.last_task);
+  };
+  const auto first = queues_.begin() + entry->second;
+  return std::min_element(first, first + size_of(pool),
+                          [&](const Queue& a, const Queue& b) { return rank(a) < rank(b); }) -
+         queues_.begin();
+}
+
+Index HardwareQueues::join(TaskId id, const Task& task, int depth) {
+  if (task.in_graph || task.kind == TaskKind::marker) return kNone;
+  if (task.stream >= last_pool_of_stream_.size()) last_pool_of_stream_.resize(task.stream + 1);
+  const Pool pool = pool_for(task);
+  last_pool_of_stream_[task.stream] = pool;
+  const Index chosen = choose(task, pool);
+  auto& queue = queues_[chosen];
+  queue.tasks.push_back(id);
+  queue.stream = task.stream;
+  queue.last_task = id;
+  queue.depth = std::max(queue.depth, depth);
+  ++queue.unfinished;
+  return chosen;
 }
 
 std::optional<TaskId> HardwareQueues::head(Index queue) const {
-  if (queues_[queue].empty()) return std::nullopt;
-  return queues_[queue].front();
+  if (queues_[queue].tasks.empty()) return std::nullopt;
+  return queues_[queue].tasks.front();
+}
+
+void HardwareQueues::task_ended(Index queue) {
+  if (--queues_[queue].unfinished == 0) queues_[queue].depth = 0;
 }
 
 }  // namespace overlap::vgpu

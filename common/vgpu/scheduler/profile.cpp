@@ -74,6 +74,7 @@ Device read_device(const ProfileSection& in) {
 SmRates read_sm(const ProfileSection& in) {
   SmRates sm;
   in.positive("cycles_per_ns", sm.cycles_per_ns);
+  in.positive("blocks_per_ns", sm.blocks_per_ns);
   in.positive("issue_slots", sm.issue_slots);
   in.positive("fp32", sm.fp32);
   in.positive("fp64", sm.fp64);
@@ -89,7 +90,9 @@ MemoryRates read_memory(const ProfileSection& in) {
   in.positive("sm_bytes_per_ns", memory.sm_bytes_per_ns);
   in.positive("set_bytes_per_ns", memory.set_bytes_per_ns);
   in.positive("atomics_per_ns", memory.atomics_per_ns);
+  in.positive("scattered_bytes_per_ns", memory.scattered_bytes_per_ns);
   in.positive("load_latency", memory.load_latency);
+  in.positive("scattered_load_latency", memory.scattered_load_latency);
   in.positive("l2_bytes", memory.l2_bytes);
   in.positive("bus_bits", memory.bus_bits);
   in.positive("clock_khz", memory.clock_khz);
@@ -115,7 +118,7 @@ Latencies read_latency(const ProfileSection& in) {
   in.positive("block", latency.block);
   in.positive("upload", latency.upload);
   in.positive("download", latency.download);
-  in.positive("device_copy", latency.device_copy);
+  in.positive("between_engines", latency.between_engines);
   in.positive("timed_event", latency.timed_event);
   in.positive("host_function", latency.host_function);
   in.positive("time_slice", latency.time_slice);

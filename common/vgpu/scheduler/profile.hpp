@@ -11,6 +11,7 @@ namespace overlap::vgpu {
 /// How fast one SM computes.
 struct SmRates {
   double cycles_per_ns = 0;  ///< What clock64() counts.
+  double blocks_per_ns = 0;  ///< How fast the whole device can start blocks.
   double issue_slots = 0;    ///< Warp instructions a cycle, as are the rates of the pipes below.
   double fp32 = 0;
   double fp64 = 0;
@@ -24,8 +25,10 @@ struct MemoryRates {
   double bytes_per_ns = 0;
   double sm_bytes_per_ns = 0;  ///< The most that one SM can draw.
   double set_bytes_per_ns = 0;
-  double atomics_per_ns = 0;  ///< At one address.
+  double atomics_per_ns = 0;          ///< At one address.
+  double scattered_bytes_per_ns = 0;  ///< In lone 32-byte sectors.
   Nanoseconds load_latency = 0;
+  Nanoseconds scattered_load_latency = 0;  ///< For the slowest of a warp's 32 lone sectors.
   std::uint64_t l2_bytes = 0;
   int bus_bits = 0;
   int clock_khz = 0;
@@ -49,7 +52,7 @@ struct Latencies {
   Nanoseconds block = 0;       ///< From a block's end until another may take its place.
   Nanoseconds upload = 0;
   Nanoseconds download = 0;
-  Nanoseconds device_copy = 0;  ///< Also of a set.
+  Nanoseconds between_engines = 0;  ///< For a copy to learn of a kernel's end, or the reverse.
   Nanoseconds timed_event = 0;
   Nanoseconds host_function = 0;
   Nanoseconds time_slice = 0;

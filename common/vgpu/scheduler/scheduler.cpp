@@ -8,9 +8,15 @@
 
 #include "vgpu/scheduler/compute_engine.hpp"
 #include "vgpu/scheduler/copy_engines.hpp"
+#include "vgpu/scheduler/copy_kernel.hpp"
 #include "vgpu/scheduler/hardware_queues.hpp"
 
 namespace overlap::vgpu {
+namespace {
+
+constexpr std::uint64_t kLargestSetWithoutKernel = 4096;
+
+}  // namespace
 
 /// Takes each task from its issue, through its dependencies and its queue, to the unit that runs
 /// it.
@@ -37,15 +43,18 @@ class Scheduler::Model {
     auto& job = *jobs_.emplace_back(std::make_unique<Job>());
     job.task = std::move(task);
     job.report.id = id;
+    job.on_link = crosses_link(job.task.kind);
     for (const TaskId earlier : job.task.after) {
       if (earlier >= id) throw std::runtime_error("a task can only follow an earlier one");
       if (ends[earlier] != kNever) continue;
       jobs_[earlier]->followers.push_back(id);
       ++job.blockers;
+      job.depth = std::max(job.depth, jobs_[earlier]->depth);
     }
-    job.task.after = std::vector<TaskId>();
-    job.report.queue = queues_.join(id, job.task);
     const bool on_device = job.task.kind != TaskKind::marker;
+    if (on_device) ++job.depth;
+    job.task.after = std::vector<TaskId>();
+    job.report.queue = queues_.join(id, job.task, job.depth);
     agenda.at(job.task.issued + (on_device ? profile_.latency.submit : 0),
               [this, &job] { unblock(job); });
     return id;
@@ -68,6 +77,8 @@ class Scheduler::Model {
     Task task;
     TaskReport report;
     int blockers = 1;  ///< Unfinished predecessors, and its own issue.
+    int depth = 0;     ///< Of the longest chain of unfinished tasks that ended in it at its issue.
+    bool on_link = false;  ///< A copy engine runs it, or ran what a marker or event waited for.
     std::vector<TaskId> followers;
     std::unique_ptr<KernelRun> kernel;
   };
@@ -86,18 +97,21 @@ class Scheduler::Model {
   void dispatch(Job& job) {
     const auto& latency = profile_.latency;
     switch (job.task.kind) {
+      case TaskKind::set:
+        if (job.task.bytes <= kLargestSetWithoutKernel) return pass_after(latency.kernel, job);
+        [[fallthrough]];
+      case TaskKind::device_copy: add_copy_kernel(profile_, job.task); [[fallthrough]];
       case TaskKind::kernel:
         return agenda.after(job.task.in_graph ? latency.graph_node : latency.kernel,
                             [this, &job] { launch(job); });
       case TaskKind::upload:
       case TaskKind::download:
-      case TaskKind::device_copy:
-      case TaskKind::set:
         return copies_.run(
-            job.task, [this, &job] { start(job); }, [this, &job] { finish(job); });
+            job.task, job.report.queue, [this, &job] { start(job); },
+            [this, &job] { finish(job); });
       case TaskKind::host_function:
         return agenda.after(latency.host_function, [this, &job] {
-          callback_thread_.acquire([this, &job] { start(job); });
+          callback_thread_.acquire(0, [this, &job] { start(job); });
         });
       case TaskKind::timed_event: return pass_after(latency.timed_event, job);
       case TaskKind::marker: return pass_after(0, job);
@@ -140,7 +154,8 @@ class Scheduler::Model {
     const auto owned = std::move(jobs_[job.report.id]);
     ends[job.report.id] = job.report.end = agenda.now();
     --unfinished;
-    if (job.kernel) {
+    if (job.report.queue != kNone) queues_.task_ended(job.report.queue);
+    if (job.task.kind == TaskKind::kernel) {
       job.report.residencies = job.kernel->residency.take_records();
       job.report.issue_demand = std::llround(job.kernel->issue_ns);
       job.report.memory_demand =
@@ -148,7 +163,15 @@ class Scheduler::Model {
     }
     if (job.task.on_finish) job.task.on_finish(job.report);
     compute.memory_changed();
-    for (const TaskId follower : job.followers) unblock(*jobs_[follower]);
+    for (const TaskId follower : job.followers) signal(job, *jobs_[follower]);
+  }
+
+  void signal(const Job& finished, Job& follower) {
+    const auto kind = follower.task.kind;
+    if (kind == TaskKind::marker || kind == TaskKind::timed_event)
+      follower.on_link = finished.on_link;
+    if (follower.on_link == finished.on_link) return unblock(follower);
+    agenda.after(profile_.latency.between_engines, [this, &follower] { unblock(follower); });
   }
 
   Profile profile_;

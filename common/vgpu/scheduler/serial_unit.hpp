@@ -1,30 +1,32 @@
 #pragma once
 
-#include <deque>
+#include <map>
 
 #include "vgpu/scheduler/agenda.hpp"
 
 namespace overlap::vgpu {
 
-/// Something that does one job at a time, in order of arrival.
+/// Something that does one job at a time. It serves a lane until that is empty, then the next.
 class SerialUnit {
  public:
-  /// Calls `begin` once the unit is free. The job then holds it until release().
-  void acquire(Action begin) {
-    waiting_.push_back(std::move(begin));
+  /// Calls `begin` when its turn comes. The job then holds the unit until release().
+  void acquire(Index lane, Action begin) {
+    waiting_.emplace(lane, std::move(begin));
     if (!busy_) release();
   }
 
   void release() {
     busy_ = !waiting_.empty();
     if (!busy_) return;
-    const Action begin = std::move(waiting_.front());
-    waiting_.pop_front();
-    begin();
+    const auto next = waiting_.lower_bound(lane_);
+    const auto job = waiting_.extract(next != waiting_.end() ? next : waiting_.begin());
+    lane_ = job.key();
+    job.mapped()();
   }
 
  private:
-  std::deque<Action> waiting_;
+  std::multimap<Index, Action> waiting_;
+  Index lane_ = 0;
   bool busy_ = false;
 };
 
