@@ -1,0 +1,248 @@
+#include "vgpu/api/command.hpp"
+
+#include <cstring>
+
+#include "vgpu/api/call.hpp"
+#include "vgpu/api/capture.hpp"
+#include "vgpu/api/gpu.hpp"
+#include "vgpu/api/kernel_run.hpp"
+#include "vgpu/api/transfer.hpp"
+
+namespace overlap::vgpu::api {
+namespace {
+
+/// What an operation other than a kernel does to memory when it ends.
+using Effect = std::function<void(Footprint&)>;
+
+/// An operation from its issue to its end.
+struct OpenOperation {
+  Node node = kNone;
+  Index index = kNone;
+  Operation record;
+  Effect effect;
+
+  void start(const TaskReport& report) {
+    record.start = report.start;
+    record.queue = report.queue;
+    record.launch.carveout_bytes = report.carveout_bytes;
+    gpu().journal.update(index, record);
+  }
+
+  void finish(const TaskReport& report) {
+    if (effect && gpu().sticky_error == cudaSuccess) {
+      Footprint footprint;
+      effect(footprint);
+      gpu().tracker.record(node, footprint, report.end);
+    }
+    record.end = report.end;
+    record.launch.issue_demand = report.issue_demand;
+    record.launch.memory_demand = report.memory_demand;
+    record.conflicts = gpu().tracker.take_conflicts(node);
+    start(report);
+    for (Residency residency : report.residencies) {
+      residency.operation = index;
+      gpu().journal.add(residency);
+    }
+  }
+};
+
+std::vector<ByteRange> pointer_arguments(const KernelLaunch& launch) {
+  std::vector<ByteRange> ranges;
+  std::uint64_t word = 0;
+  for (std::size_t at = 0; at + sizeof word <= launch.parameters.size(); at += sizeof word) {
+    std::memcpy(&word, &launch.parameters[at], sizeof word);
+    if (gpu().memory.find(word) != nullptr) ranges.push_back({word, 0});
+  }
+  return ranges;
+}
+
+/// Turns a command into a task for the Scheduler and an operation for the Trace.
+class Submission {
+ public:
+  explicit Submission(const Placement& place) : place_(place) {
+    task_.stream = place.stream.index;
+    task_.partition = place.stream.context->partition;
+    task_.priority = place.stream.priority;
+    task_.in_graph = place.in_graph;
+    for (const Edge& edge : host::ordering().predecessors(place.node)) {
+      task_.after.push_back(gpu().task_of[edge.from]);
+    }
+  }
+
+  void operator()(const KernelLaunch& launch) {
+    const Function& function = *launch.function;
+    charge(costs().launch);
+    task_.kind = TaskKind::kernel;
+    task_.priority = launch.priority.value_or(task_.priority);
+    task_.blocks = launch.grid.count();
+    task_.shape = function.shape(static_cast<int>(launch.block.count()), launch.shared_bytes);
+    int& carveout = task_.shape.carveout_preference;
+    carveout = launch.carveout_preference.value_or(carveout);
+    const Launch record{function.index, task_.blocks, task_.shape.threads,
+                        static_cast<int>(launch.shared_bytes), carveout};
+    const auto operation =
+        open({.launch = record, .ranges = pointer_arguments(launch)}, {}, function.name);
+    task_.on_start = [operation](const TaskReport& report) { operation->start(report); };
+    task_.grid = make_kernel_run(launch, place_.node, operation->index, place_.site);
+  }
+
+  void operator()(const Copy& copy) {
+    charge(costs().copy);
+    task_.kind = engine_for(copy);
+    task_.bytes = copy.extent.bytes();
+    task_.pageable = copy.from.kind == MemoryKind::pageable || copy.to.kind == MemoryKind::pageable;
+    if (copy.staged && fits_staging_buffer(copy)) {
+      charge(staging_time(copy));
+      task_.pageable = false;
+    }
+    const ByteRange source = span_of(copy.from, copy.extent),
+                    target = span_of(copy.to, copy.extent);
+    open({.kind = OperationKind::copy,
+          .transfer = {task_.bytes, copy.from.kind, copy.to.kind},
+          .ranges = {source, target}},
+         [ready = with_snapshot(copy)](Footprint& footprint) { perform(ready, footprint); });
+    if (copy.staged) gpu().tracker.stage_pageable(place_.node, source, host::now());
+    if (copy.to.kind == MemoryKind::pageable) gpu().tracker.watch_pageable(place_.node, target);
+  }
+
+  void operator()(const Fill& fill) {
+    charge(costs().copy);
+    task_.kind = fill.to.kind == MemoryKind::pinned ? TaskKind::download : TaskKind::set;
+    task_.bytes = fill.extent.bytes();
+    open({.kind = OperationKind::set,
+          .transfer = {task_.bytes, fill.to.kind, fill.to.kind},
+          .ranges = {span_of(fill.to, fill.extent)}},
+         [fill](Footprint& footprint) { perform(fill, footprint); });
+  }
+
+  void operator()(const HostFunction& function) {
+    charge(costs().launch);
+    task_.kind = TaskKind::host_function;
+    const auto run = [body = function.run] {
+      this_thread_state().in_host_function = true;
+      // What it would touch has been destroyed once the program is exiting.
+      if (!gpu().exiting) body();
+      this_thread_state().in_host_function = false;
+    };
+    task_.on_start = [operation = open({.kind = OperationKind::host_function}),
+                      run](const TaskReport& report) {
+      operation->start(report);
+      host::start_host_function(operation->node, run, [id = report.id] {
+        gpu().scheduler.finish_host_function(id, host::now());
+      });
+    };
+  }
+
+  void operator()(const PoolAllocate& command) {
+    Allocation& allocation = *gpu().memory.find(command.address);
+    allocation.freed_by = kNone;
+    open_pool_operation(OperationKind::allocate, allocation.range);
+  }
+
+  void operator()(const PoolFree& command) {
+    Allocation& allocation = *gpu().memory.find(command.address);
+    allocation.freed_by = place_.node;
+    gpu().memory.count(allocation, false);
+    open_pool_operation(OperationKind::free, allocation.range);
+    if (allocation.origin == Origin::graph) return;
+    task_.on_finish = [finish = std::move(task_.on_finish), address = command.address,
+                       context = place_.stream.context](const TaskReport& report) {
+      finish(report);
+      retire(address, *context);
+    };
+  }
+
+  void operator()(const RecordEvent& record) {
+    charge(costs().record_event);
+    record.event->captured = {};
+    if (record.event->timed) task_.kind = TaskKind::timed_event;
+  }
+
+  void operator()(const WaitEvent&) { charge(costs().wait_event); }
+  void operator()(const Marker&) {}
+  /// An executable graph holds its children's nodes, so this only marks where they end.
+  void operator()(const ChildGraph&) {}
+
+  void send() {
+    task_.issued = place_.call.time();
+    gpu().task_of.resize(place_.node + 1);
+    gpu().task_of[place_.node] = gpu().submit(std::move(task_), *place_.stream.context);
+  }
+
+ private:
+  void charge(Nanoseconds cost) const {
+    place_.call.charge(place_.in_graph ? costs().graph_node : cost);
+  }
+
+  std::shared_ptr<OpenOperation> open(Operation record, Effect effect = {},
+                                      std::string_view name = {}) {
+    record.call = place_.call.index();
+    record.stream = place_.stream.index;
+    record.in_graph = place_.in_graph;
+    const Index index = gpu().journal.add(record);
+    gpu().tracker.issue(
+        {place_.node, index, record.kind, place_.site, name.empty() ? place_.call.name() : name});
+    auto operation = std::make_shared<OpenOperation>(
+        OpenOperation{place_.node, index, std::move(record), std::move(effect)});
+    task_.on_finish = [operation](const TaskReport& report) { operation->finish(report); };
+    return operation;
+  }
+
+  void open_pool_operation(OperationKind kind, ByteRange range) {
+    charge(costs().wait_event);
+    open({.kind = kind, .transfer = {range.bytes}, .ranges = {range}}, [range](Footprint& touched) {
+      touched.add(Touch::write, kNone, range.address, range.bytes);
+    });
+  }
+
+  const Placement& place_;
+  Task task_;
+};
+
+}  // namespace
+
+Node issue(ApiCall& call, StreamState& stream, Command command, CallKind kind) {
+  if (is_capturing(stream)) {
+    capture(call, stream, std::move(command));
+    return kNone;
+  }
+  call.describe(kind, &stream);
+  const Node node = host::ordering().enqueue(host::this_thread(), stream.index);
+  submit({call, stream, node, call.site()}, command);
+  return node;
+}
+
+void submit(const Placement& place, const Command& command) {
+  Submission submission(place);
+  std::visit(submission, command);
+  submission.send();
+}
+
+HostFunction host_function(cudaHostFn_t function, void* data) {
+  require(function != nullptr);
+  return {[function, data, &error = gpu().sticky_error] {
+    if (error == cudaSuccess) function(data);
+  }};
+}
+
+PoolAllocate make_pool_allocate(std::size_t bytes, const std::shared_ptr<Pool>& pool) {
+  release_retired_memory();
+  const Origin origin = pool ? Origin::pool : Origin::graph;
+  return {
+      gpu().memory.allocate({.range = {0, bytes}, .origin = origin, .pool = pool}).range.address};
+}
+
+void retire(std::uint64_t address, ContextState& context) {
+  gpu().retired.push_back({address, &context, gpu().last_task});
+}
+
+void release_retired_memory() {
+  auto& retired = gpu().retired;
+  while (!retired.empty() &&
+         finished_through(*retired.front().context, retired.front().last_user)) {
+    if (gpu().memory.find(retired.front().address)) gpu().memory.release(retired.front().address);
+    retired.pop_front();
+  }
+}
+
+}  // namespace overlap::vgpu::api

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <bitset>
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "vgpu/api/handles.hpp"
+#include "vgpu/scheduler/task.hpp"
+
+namespace overlap::vgpu::api {
+
+class ApiCall;
+struct Capture;
+struct ContextState;
+struct Library;
+struct Module;
+
+using SmSet = std::bitset<512>;
+
+/// A place in a graph that is being captured: the nodes that the next one will depend on.
+struct CapturePoint {
+  std::shared_ptr<Capture> capture;
+  std::vector<cudaGraphNode_t> frontier;
+  std::vector<cudaGraphEdgeData> plain_edges;  ///< Lent out by cudaStreamGetCaptureInfo.
+
+  /// Adds the nodes that the frontier lacks.
+  void follow(const std::vector<cudaGraphNode_t>& nodes);
+};
+
+struct StreamState : Handled<cudaStream_t> {
+  Index index = kNone;  ///< The same in the Trace, the Ordering and the Scheduler.
+  StreamKind kind = StreamKind::blocking;
+  int priority = 0;
+  ContextState* context = nullptr;
+  CapturePoint captured;
+};
+
+struct Event : Handled<cudaEvent_t> {
+  Index index = kNone;
+  bool timed = true;
+  ContextState* context = nullptr;
+  CapturePoint captured;  ///< Set if it was last recorded in a capture.
+};
+
+/// A context or a green context. The object lasts as long as the process.
+struct ContextState : Handled<CUcontext> {
+  Index index = kNone;
+  PartitionId partition = 0;
+  SmSet sms;
+  /// Itself, or for a green context the primary one, whose modules and memory it shares.
+  ContextState* root = this;
+  bool active = false;
+  unsigned flags = 0;
+  cudaFuncCache cache_preference = cudaFuncCachePreferNone;
+  std::map<cudaLimit, std::size_t> limits;
+  StreamState* legacy_stream = nullptr;
+  std::map<Index, StreamState*> per_thread_streams;
+
+  std::map<const Library*, std::shared_ptr<Module>> modules;
+  std::deque<TaskId> tasks;  ///< In order of issue, from the oldest that may be unfinished.
+  std::optional<TaskId>
+      last_load;  ///< The latest load that had to wait. All later work follows it.
+};
+
+SmSet all_sms();
+
+/// An inactive context with all the SMs, or with `parent` a green context with these.
+ContextState& create_context(ContextState* parent = nullptr, const SmSet& sms = all_sms());
+ContextState& primary_context();
+/// Pays for a context's creation, unless it is active.
+void activate(ApiCall& call, ContextState& context);
+/// Waits for a context's work, and destroys all that was made in it.
+void deactivate(ApiCall& call, ContextState& context);
+void synchronize(ApiCall& call, ContextState& context);
+
+StreamState& create_stream(ContextState& context, StreamKind kind, int priority = 0);
+/// The same as the program asks for it, with flags to check and a priority to clamp.
+cudaStream_t create_stream(ApiCall& call, ContextState& context, unsigned flags, int priority);
+
+/// Forgets the finished tasks at the front of `context.tasks`. Says whether all up to `last` are.
+bool finished_through(ContextState& context, TaskId last);
+/// Holds the host until the work issued so far has ended. This is a stall, and guarantees nothing.
+void stall_until_drained(ApiCall& call, ContextState& context);
+
+}  // namespace overlap::vgpu::api

@@ -1,0 +1,182 @@
+#include "vgpu/api/call.hpp"
+#include "vgpu/api/capture.hpp"
+#include "vgpu/api/gpu.hpp"
+
+using namespace overlap;
+using namespace overlap::vgpu;
+using namespace overlap::vgpu::api;
+
+namespace {
+
+constexpr unsigned kHostAllocFlags =
+    cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined;
+
+void charge_for(ApiCall& call, const Allocation& allocation) {
+  const bool pins = allocation.kind == MemoryKind::pinned;
+  const auto mebibytes = static_cast<Nanoseconds>(allocation.range.bytes >> 20);
+  call.charge(pins ? costs().pin + costs().pin_per_mib * mebibytes
+                   : costs().allocate + costs().allocate_per_mib * mebibytes);
+  call.describe(CallKind::allocate);
+}
+
+void* allocate(ApiCall& call, std::size_t bytes, MemoryKind kind, unsigned flags = 0) {
+  const ContextState* context = call.context().root;
+  forbid_strict_capture();
+  require(bytes > 0 || !call.is_driver());
+  if (bytes == 0) return nullptr;
+  const Allocation& allocation = gpu().memory.allocate(
+      {.range = {0, bytes}, .kind = kind, .context = context, .flags = flags});
+  charge_for(call, allocation);
+  return pointer_to(allocation.range.address);
+}
+
+void* allocate_rows(ApiCall& call, std::size_t& pitch, std::size_t width, std::size_t rows) {
+  pitch = round_up(width, kPitchAlignment);
+  std::size_t bytes = 0;
+  require(pitch >= width && !__builtin_mul_overflow(pitch, rows, &bytes),
+          cudaErrorMemoryAllocation);
+  return allocate(call, bytes, MemoryKind::device);
+}
+
+/// A free waits for running work, as hardware does, but nothing may rely on that.
+void release(ApiCall& call, std::uint64_t address) {
+  call.describe(CallKind::free);
+  stall_until_drained(call, call.context());
+  call.charge(costs().free);
+  gpu().memory.release(address);
+}
+
+const Allocation& pinned_at(const void* pointer) {
+  const Allocation* allocation = gpu().memory.find(address_of(pointer));
+  require(allocation != nullptr && allocation->kind == MemoryKind::pinned);
+  return *allocation;
+}
+
+}  // namespace
+
+cudaError_t cudaMalloc(void** pointer, size_t bytes) {
+  return serve(__func__, [&](ApiCall& call) {
+    required(pointer) = nullptr;
+    *pointer = allocate(call, bytes, MemoryKind::device);
+  });
+}
+
+cudaError_t cudaMallocPitch(void** pointer, size_t* pitch, size_t width, size_t height) {
+  return serve(__func__, [&](ApiCall& call) {
+    required(pointer) = allocate_rows(call, required(pitch), width, height);
+  });
+}
+
+CUresult cuMemAllocPitch(CUdeviceptr* pointer, size_t* pitch, size_t width, size_t height,
+                         unsigned element_bytes) {
+  return serve(__func__, [&](ApiCall& call) {
+    require(element_bytes == 4 || element_bytes == 8 || element_bytes == 16);
+    required(pointer) = address_of(allocate_rows(call, required(pitch), width, height));
+  });
+}
+
+cudaError_t cudaMalloc3D(cudaPitchedPtr* box, cudaExtent extent) {
+  return serve(__func__, [&](ApiCall& call) {
+    std::size_t rows = 0;
+    require(!__builtin_mul_overflow(extent.height, extent.depth, &rows), cudaErrorMemoryAllocation);
+    required(box) = {nullptr, 0, extent.width, extent.height};
+    box->ptr = allocate_rows(call, box->pitch, extent.width, rows);
+  });
+}
+
+cudaError_t cudaMallocManaged(void** pointer, size_t bytes, unsigned flags) {
+  return serve(__func__, [&](ApiCall& call) {
+    require(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost);
+    required(pointer) = allocate(call, bytes, MemoryKind::managed);
+    if (*pointer != nullptr && flags == cudaMemAttachHost) {
+      gpu().tracker.attach(address_of(*pointer), Attachment::host, kNone);
+    }
+  });
+}
+
+cudaError_t cudaMallocHost(void** pointer, size_t bytes) {
+  return serve(__func__, [&](ApiCall& call) {
+    required(pointer) = allocate(call, bytes, MemoryKind::pinned);
+  });
+}
+
+cudaError_t cudaHostAlloc(void** pointer, size_t bytes, unsigned flags) {
+  return serve(__func__, [&](ApiCall& call) {
+    require((flags & ~kHostAllocFlags) == 0);
+    required(pointer) = allocate(call, bytes, MemoryKind::pinned, flags);
+  });
+}
+
+cudaError_t cudaHostRegister(void* pointer, size_t bytes, unsigned flags) {
+  return serve(__func__, [&](ApiCall& call) {
+    const Allocation request{.range = {address_of(pointer), bytes},
+                             .kind = MemoryKind::pinned,
+                             .origin = Origin::registered,
+                             .context = call.context().root,
+                             .flags = flags};
+    forbid_strict_capture();
+    require(pointer != nullptr && request.end() > request.range.address);
+    require(!gpu().memory.overlaps(request.range), cudaErrorHostMemoryAlreadyRegistered);
+    charge_for(call, gpu().memory.adopt(request));
+  });
+}
+
+cudaError_t cudaFree(void* pointer) {
+  return serve(__func__, [&](ApiCall& call) {
+    ContextState& context = call.context();
+    forbid_strict_capture();
+    if (pointer == nullptr) return;
+    Allocation& allocation = gpu().memory.starting_at(pointer);
+    require(allocation.kind != MemoryKind::pinned && allocation.origin != Origin::variable);
+    if (allocation.origin == Origin::allocated) {
+      require(allocation.freed_by == kNone);
+      return release(call, address_of(pointer));
+    }
+    // The program vouches that pool memory is out of use, so this waits for nothing.
+    require(allocation.counted);
+    gpu().memory.count(allocation, false);
+    if (allocation.origin == Origin::pool) retire(address_of(pointer), context);
+  });
+}
+
+cudaError_t cudaFreeHost(void* pointer) {
+  return serve(__func__, [&](ApiCall& call) {
+    call.context();
+    forbid_strict_capture();
+    if (pointer == nullptr) return;
+    const Allocation& allocation = gpu().memory.starting_at(pointer);
+    require(allocation.kind == MemoryKind::pinned && allocation.origin == Origin::allocated);
+    release(call, address_of(pointer));
+  });
+}
+
+cudaError_t cudaHostUnregister(void* pointer) {
+  return serve(__func__, [&](ApiCall& call) {
+    forbid_strict_capture();
+    const Allocation& allocation =
+        gpu().memory.starting_at(pointer, cudaErrorHostMemoryNotRegistered);
+    require(allocation.origin == Origin::registered);
+    release(call, address_of(pointer));
+  });
+}
+
+cudaError_t cudaHostGetDevicePointer(void** device_pointer, void* pointer, unsigned flags) {
+  return serve(__func__, [&](ApiCall&) {
+    require(flags == 0);
+    pinned_at(pointer);
+    required(device_pointer) = pointer;
+  });
+}
+
+cudaError_t cudaHostGetFlags(unsigned* flags, void* pointer) {
+  return serve(__func__,
+               [&](ApiCall&) { required(flags) = pinned_at(pointer).flags | cudaHostAllocMapped; });
+}
+
+cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
+  return serve(__func__, [&](ApiCall& call) {
+    call.context();
+    set_if_wanted(free, gpu().memory.free_bytes());
+    set_if_wanted(total, gpu().profile.device.memory_bytes);
+  });
+}

@@ -1,0 +1,174 @@
+#include "vgpu/api/call.hpp"
+#include "vgpu/api/gpu.hpp"
+#include "vgpu/api/transfer.hpp"
+
+using namespace overlap;
+using namespace overlap::vgpu::api;
+
+namespace {
+
+Status copy_box(const Form& form, Pitched to, Pitched from, Extent extent, cudaMemcpyKind kind) {
+  return serve(form.name,
+               [&](ApiCall& call) { issue_copy(call, form, make_copy(to, from, extent, kind)); });
+}
+
+Status copy_3d(const Form& form, const cudaMemcpy3DParms* parameters) {
+  return serve(form.name,
+               [&](ApiCall& call) { issue_copy(call, form, make_copy(required(parameters))); });
+}
+
+Status copy_peer(const Form& form, void* to, int to_device, const void* from, int from_device,
+                 std::size_t bytes) {
+  return serve(form.name, [&](ApiCall& call) {
+    check_device(to_device);
+    check_device(from_device);
+    issue_copy(call, form, make_copy(to, from, bytes, cudaMemcpyDeviceToDevice));
+  });
+}
+
+char* within_symbol(ApiCall& call, const void* symbol, std::size_t bytes, std::size_t offset) {
+  const ByteRange variable = variable_of(call, symbol);
+  require(offset <= variable.bytes && bytes <= variable.bytes - offset);
+  return pointer_to(variable.address + offset);
+}
+
+Status copy_to_symbol(const Form& form, const void* symbol, const void* from, std::size_t bytes,
+                      std::size_t offset, cudaMemcpyKind kind) {
+  return serve(form.name, [&](ApiCall& call) {
+    char* to = within_symbol(call, symbol, bytes, offset);
+    require(kind != cudaMemcpyHostToHost && kind != cudaMemcpyDeviceToHost,
+            cudaErrorInvalidMemcpyDirection);
+    issue_copy(call, form, make_copy(to, from, bytes, kind));
+  });
+}
+
+Status copy_from_symbol(const Form& form, void* to, const void* symbol, std::size_t bytes,
+                        std::size_t offset, cudaMemcpyKind kind) {
+  return serve(form.name, [&](ApiCall& call) {
+    const char* from = within_symbol(call, symbol, bytes, offset);
+    require(kind != cudaMemcpyHostToHost && kind != cudaMemcpyHostToDevice,
+            cudaErrorInvalidMemcpyDirection);
+    issue_copy(call, form, make_copy(to, from, bytes, kind));
+  });
+}
+
+std::uint64_t driver_address(CUmemorytype type, const void* host, CUdeviceptr device) {
+  require(type != CU_MEMORYTYPE_ARRAY, cudaErrorInvalidResourceHandle);
+  return type == CU_MEMORYTYPE_HOST ? address_of(host) : device;
+}
+
+Status copy_driver_2d(const Form& form, const CUDA_MEMCPY2D* parameters) {
+  return serve(form.name, [&](ApiCall& call) {
+    const CUDA_MEMCPY2D& box = required(parameters);
+    const std::uint64_t to = driver_address(box.dstMemoryType, box.dstHost, box.dstDevice);
+    const std::uint64_t from = driver_address(box.srcMemoryType, box.srcHost, box.srcDevice);
+    issue_copy(call, form,
+               make_copy({to + box.dstY * box.dstPitch + box.dstXInBytes, box.dstPitch},
+                         {from + box.srcY * box.srcPitch + box.srcXInBytes, box.srcPitch},
+                         {box.WidthInBytes, box.Height}, cudaMemcpyDefault));
+  });
+}
+
+}  // namespace
+
+cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {
+  return copy_box({__func__}, {address_of(to)}, {address_of(from)}, {bytes}, kind);
+}
+
+cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind,
+                            cudaStream_t stream) {
+  return copy_box(async(__func__, stream), {address_of(to)}, {address_of(from)}, {bytes}, kind);
+}
+
+cudaError_t cudaMemcpy2D(void* to, size_t to_pitch, const void* from, size_t from_pitch,
+                         size_t width, size_t height, cudaMemcpyKind kind) {
+  return copy_box({__func__}, {address_of(to), to_pitch}, {address_of(from), from_pitch},
+                  {width, height}, kind);
+}
+
+cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch,
+                              size_t width, size_t height, cudaMemcpyKind kind,
+                              cudaStream_t stream) {
+  return copy_box(async(__func__, stream), {address_of(to), to_pitch},
+                  {address_of(from), from_pitch}, {width, height}, kind);
+}
+
+cudaError_t cudaMemcpy3D(const cudaMemcpy3DParms* parameters) {
+  return copy_3d({__func__}, parameters);
+}
+
+cudaError_t cudaMemcpy3DAsync(const cudaMemcpy3DParms* parameters, cudaStream_t stream) {
+  return copy_3d(async(__func__, stream), parameters);
+}
+
+cudaError_t cudaMemcpyPeer(void* to, int to_device, const void* from, int from_device,
+                           size_t bytes) {
+  return copy_peer({__func__}, to, to_device, from, from_device, bytes);
+}
+
+cudaError_t cudaMemcpyPeerAsync(void* to, int to_device, const void* from, int from_device,
+                                size_t bytes, cudaStream_t stream) {
+  return copy_peer(async(__func__, stream), to, to_device, from, from_device, bytes);
+}
+
+cudaError_t cudaMemcpyToSymbol(const void* symbol, const void* from, size_t bytes, size_t offset,
+                               cudaMemcpyKind kind) {
+  return copy_to_symbol({__func__}, symbol, from, bytes, offset, kind);
+}
+
+cudaError_t cudaMemcpyToSymbolAsync(const void* symbol, const void* from, size_t bytes,
+                                    size_t offset, cudaMemcpyKind kind, cudaStream_t stream) {
+  return copy_to_symbol(async(__func__, stream), symbol, from, bytes, offset, kind);
+}
+
+cudaError_t cudaMemcpyFromSymbol(void* to, const void* symbol, size_t bytes, size_t offset,
+                                 cudaMemcpyKind kind) {
+  return copy_from_symbol({__func__}, to, symbol, bytes, offset, kind);
+}
+
+cudaError_t cudaMemcpyFromSymbolAsync(void* to, const void* symbol, size_t bytes, size_t offset,
+                                      cudaMemcpyKind kind, cudaStream_t stream) {
+  return copy_from_symbol(async(__func__, stream), to, symbol, bytes, offset, kind);
+}
+
+CUresult cuMemcpy(CUdeviceptr to, CUdeviceptr from, size_t bytes) {
+  return copy_box({__func__}, {to}, {from}, {bytes}, cudaMemcpyDefault);
+}
+
+CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
+  return copy_box(async(__func__, stream), {to}, {from}, {bytes}, cudaMemcpyDefault);
+}
+
+CUresult cuMemcpyHtoD(CUdeviceptr to, const void* from, size_t bytes) {
+  return copy_box({__func__}, {to}, {address_of(from)}, {bytes}, cudaMemcpyHostToDevice);
+}
+
+CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, size_t bytes, CUstream stream) {
+  return copy_box(async(__func__, stream), {to}, {address_of(from)}, {bytes},
+                  cudaMemcpyHostToDevice);
+}
+
+CUresult cuMemcpyDtoH(void* to, CUdeviceptr from, size_t bytes) {
+  return copy_box({__func__}, {address_of(to)}, {from}, {bytes}, cudaMemcpyDeviceToHost);
+}
+
+CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, size_t bytes, CUstream stream) {
+  return copy_box(async(__func__, stream), {address_of(to)}, {from}, {bytes},
+                  cudaMemcpyDeviceToHost);
+}
+
+CUresult cuMemcpyDtoD(CUdeviceptr to, CUdeviceptr from, size_t bytes) {
+  return copy_box({__func__}, {to}, {from}, {bytes}, cudaMemcpyDeviceToDevice);
+}
+
+CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
+  return copy_box(async(__func__, stream), {to}, {from}, {bytes}, cudaMemcpyDeviceToDevice);
+}
+
+CUresult cuMemcpy2D(const CUDA_MEMCPY2D* parameters) {
+  return copy_driver_2d({__func__}, parameters);
+}
+
+CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D* parameters, CUstream stream) {
+  return copy_driver_2d(async(__func__, stream), parameters);
+}

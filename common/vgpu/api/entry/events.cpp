@@ -1,0 +1,123 @@
+#include "vgpu/api/call.hpp"
+#include "vgpu/api/capture.hpp"
+#include "vgpu/api/gpu.hpp"
+
+using namespace overlap;
+using namespace overlap::vgpu;
+using namespace overlap::vgpu::api;
+
+namespace {
+
+cudaEvent_t create_event(ApiCall& call, unsigned flags) {
+  static Index count = 0;
+  if (flags & cudaEventInterprocess) refuse("An event with cudaEventInterprocess");
+  require((flags & ~(cudaEventBlockingSync | cudaEventDisableTiming)) == 0);
+  ContextState& context = call.context();
+  Event& event = *gpu().events.create();
+  event.index = count++;
+  event.timed = (flags & cudaEventDisableTiming) == 0;
+  event.context = context.root;
+  return event.handle;
+}
+
+void record_event(ApiCall& call, cudaEvent_t handle, StreamState& stream, unsigned flags) {
+  const auto event = gpu().events.at(handle);
+  require(event->context == stream.context->root, cudaErrorInvalidResourceHandle);
+  require(flags <= cudaEventRecordExternal);
+  if (is_capturing(stream)) {
+    if (flags == cudaEventRecordExternal) return capture(call, stream, RecordEvent{event});
+    event->captured = stream.captured;
+    return;
+  }
+  require(flags == cudaEventRecordDefault, cudaErrorIllegalState);
+  call.describe(CallKind::record_event, &stream, event.get());
+  const Node node = host::ordering().record_event(host::this_thread(), stream.index, event->index);
+  submit({call, stream, node}, RecordEvent{event});
+}
+
+const Event& event_to_await(ApiCall& call, cudaEvent_t handle) {
+  call.check_usable();
+  const Event& event = *gpu().events.at(handle);
+  forbid_capture(event);
+  return event;
+}
+
+std::vector<Node> awaited_for(const Event& event) {
+  forbid_strict_capture();
+  return host::ordering().awaited_by_event_sync(event.index);
+}
+
+Node timed_record_of(ApiCall& call, cudaEvent_t handle) {
+  const Event& event = event_to_await(call, handle);
+  const Node record = host::ordering().latest_record(event.index);
+  require(event.timed && record != kNone, cudaErrorInvalidResourceHandle);
+  return record;
+}
+
+}  // namespace
+
+cudaError_t cudaEventCreate(cudaEvent_t* event) {
+  return serve(__func__,
+               [&](ApiCall& call) { required(event) = create_event(call, cudaEventDefault); });
+}
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
+  return serve(__func__, [&](ApiCall& call) { required(event) = create_event(call, flags); });
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  return serve(__func__, [&](ApiCall&) { gpu().events.destroy(event); });
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  return serve(__func__, [&](ApiCall& call) {
+    record_event(call, event, call.stream(stream), cudaEventRecordDefault);
+  });
+}
+
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
+  return serve(__func__,
+               [&](ApiCall& call) { record_event(call, event, call.stream(stream), flags); });
+}
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream_handle, cudaEvent_t handle, unsigned flags) {
+  return serve(__func__, [&](ApiCall& call) {
+    StreamState& stream = call.stream(stream_handle);
+    const auto event = gpu().events.at(handle);
+    require(flags <= cudaEventWaitExternal);
+    if (flags == cudaEventWaitExternal) {
+      require(is_capturing(stream), cudaErrorIllegalState);
+      return capture(call, stream, WaitEvent{event});
+    }
+    if (capture_wait(stream, *event)) return;
+    call.describe(CallKind::wait_event, &stream, event.get());
+    const Node node = host::ordering().wait_event(host::this_thread(), stream.index, event->index);
+    submit({call, stream, node}, WaitEvent{event});
+  });
+}
+
+cudaError_t cudaEventSynchronize(cudaEvent_t handle) {
+  return serve(__func__, [&](ApiCall& call) {
+    const Event& event = event_to_await(call, handle);
+    const std::vector<Node> nodes = awaited_for(event);
+    call.describe(CallKind::sync_event, nullptr, &event);
+    call.await(nodes);
+  });
+}
+
+cudaError_t cudaEventQuery(cudaEvent_t handle) {
+  return serve(__func__, [&](ApiCall& call) {
+    const Event& event = event_to_await(call, handle);
+    if (call.poll(awaited_for(event))) call.describe(CallKind::query_event, nullptr, &event);
+  });
+}
+
+cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
+  return serve(__func__, [&](ApiCall& call) {
+    float& result = required(milliseconds);
+    const Node first = timed_record_of(call, start), last = timed_record_of(call, end);
+    if (!call.poll({first, last})) return;
+    const auto time_of = [](Node node) { return gpu().scheduler.end_of(gpu().task_of[node]); };
+    result = static_cast<float>(static_cast<double>(time_of(last) - time_of(first)) / 1e6);
+  });
+}

@@ -1,0 +1,290 @@
+#include <fmt/core.h>
+
+#include "vgpu/api/call.hpp"
+#include "vgpu/api/gpu.hpp"
+#include "vgpu/api/graph.hpp"
+#include "vgpu/api/kernel_run.hpp"
+#include "vgpu/api/transfer.hpp"
+
+using namespace overlap;
+using namespace overlap::vgpu::api;
+
+namespace {
+
+struct PlainCopy {
+  void* to;
+  const void* from;
+  std::size_t bytes;
+  cudaMemcpyKind kind;
+};
+
+/// @name The command that each kind of node parameter describes
+/// @{
+Command command_from(ApiCall& call, const cudaKernelNodeParams& given) {
+  const KernelLaunch launch{given.func, sizes_of(given.gridDim), sizes_of(given.blockDim),
+                            given.sharedMemBytes};
+  return prepare_launch(call, call.context(), launch, given.kernelParams, given.extra);
+}
+
+Command command_from(ApiCall& call, const CUDA_KERNEL_NODE_PARAMS& given) {
+  const KernelLaunch launch{given.func != nullptr ? static_cast<void*>(given.func) : given.kern,
+                            {given.gridDimX, given.gridDimY, given.gridDimZ},
+                            {given.blockDimX, given.blockDimY, given.blockDimZ},
+                            given.sharedMemBytes};
+  return prepare_launch(call, call.context(), launch, given.kernelParams, given.extra);
+}
+
+Command command_from(ApiCall&, const cudaMemcpy3DParms& given) { return make_copy(given); }
+
+Command command_from(ApiCall&, const PlainCopy& given) {
+  return make_copy(given.to, given.from, given.bytes, given.kind);
+}
+
+Command command_from(ApiCall&, const cudaMemsetParams& given) {
+  require(given.elementSize == 1 || given.elementSize == 2 || given.elementSize == 4);
+  return make_fill({address_of(given.dst), given.height > 1 ? given.pitch : 0},
+                   {given.width, given.height}, given.value, given.elementSize);
+}
+
+Command command_from(ApiCall&, const cudaHostNodeParams& given) {
+  return host_function(given.fn, given.userData);
+}
+
+Command command_from(ApiCall&, cudaGraph_t graph) {
+  return ChildGraph{graph_at(graph).clone(true)};
+}
+
+Command command_from(ApiCall& call, const cudaGraphNodeParams& given) {
+  const auto& kernel = given.kernel;
+  const auto& set = given.memset;
+  switch (given.type) {
+    case cudaGraphNodeTypeKernel:
+      return command_from(
+          call, cudaKernelNodeParams{kernel.func, kernel.gridDim, kernel.blockDim,
+                                     kernel.sharedMemBytes, kernel.kernelParams, kernel.extra});
+    case cudaGraphNodeTypeMemcpy: return make_copy(given.memcpy.copyParams);
+    case cudaGraphNodeTypeMemset:
+      return command_from(call, cudaMemsetParams{set.dst, set.pitch, set.value, set.elementSize,
+                                                 set.width, set.height});
+    case cudaGraphNodeTypeHost: return host_function(given.host.fn, given.host.userData);
+    case cudaGraphNodeTypeGraph: return command_from(call, given.graph.graph);
+    case cudaGraphNodeTypeEmpty: return Marker{};
+    case cudaGraphNodeTypeWaitEvent: return WaitEvent{gpu().events.at(given.eventWait.event)};
+    case cudaGraphNodeTypeEventRecord: return RecordEvent{gpu().events.at(given.eventRecord.event)};
+    default: refuse(fmt::format("{} with cudaGraphNodeType {}", call.name(), int{given.type}));
+  }
+}
+/// @}
+
+/// Where a new node goes.
+struct NewNode {
+  cudaGraphNode_t* result;
+  cudaGraph_t graph;
+  const cudaGraphNode_t* dependencies;
+  std::size_t count;
+  const cudaGraphEdgeData* edges = nullptr;
+
+  void add(ApiCall& call, Command command) const {
+    Graph& owner = graph_at(graph);
+    const auto before = owner.checked(dependencies, count, edges);
+    required(result) = owner.add(std::move(command), before, call.site()).handle;
+  }
+};
+
+template <class Parameters>
+Status add_node(const char* name, const NewNode& node, const Parameters* parameters) {
+  return serve(name,
+               [&](ApiCall& call) { node.add(call, command_from(call, required(parameters))); });
+}
+
+void replace(Command& command, Command with) {
+  require(command.index() == with.index());
+  if (std::holds_alternative<ChildGraph>(with)) refuse("Replacing a child graph");
+  if (auto* launch = std::get_if<KernelLaunch>(&with)) {
+    const auto& old = std::get<KernelLaunch>(command);
+    launch->cooperative = old.cooperative;
+    launch->priority = old.priority;
+    launch->carveout_preference = old.carveout_preference;
+  }
+  command = std::move(with);
+}
+
+template <class Parameters>
+Status set_node(const char* name, cudaGraphNode_t node, const Parameters* parameters) {
+  return serve(name, [&](ApiCall& call) {
+    Command command = command_from(call, required(parameters));
+    replace(node_at(node).command, std::move(command));
+  });
+}
+
+template <class Parameters>
+Status set_step(const char* name, cudaGraphExec_t executable, cudaGraphNode_t node,
+                const Parameters* parameters) {
+  return serve(name, [&](ApiCall& call) {
+    Command command = command_from(call, required(parameters));
+    replace(executable_at(executable).step(node).command, std::move(command));
+  });
+}
+
+}  // namespace
+
+cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t graph,
+                                   const cudaGraphNode_t* after, size_t count,
+                                   const cudaKernelNodeParams* parameters) {
+  return add_node(__func__, {node, graph, after, count}, parameters);
+}
+
+cudaError_t cudaGraphKernelNodeSetParams(cudaGraphNode_t node,
+                                         const cudaKernelNodeParams* parameters) {
+  return set_node(__func__, node, parameters);
+}
+
+cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t executable, cudaGraphNode_t node,
+                                             const cudaKernelNodeParams* parameters) {
+  return set_step(__func__, executable, node, parameters);
+}
+
+CUresult cuGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t graph,
+                              const cudaGraphNode_t* after, size_t count,
+                              const CUDA_KERNEL_NODE_PARAMS* parameters) {
+  return add_node(__func__, {node, graph, after, count}, parameters);
+}
+
+CUresult cuGraphKernelNodeSetParams(cudaGraphNode_t node,
+                                    const CUDA_KERNEL_NODE_PARAMS* parameters) {
+  return set_node(__func__, node, parameters);
+}
+
+CUresult cuGraphExecKernelNodeSetParams(cudaGraphExec_t executable, cudaGraphNode_t node,
+                                        const CUDA_KERNEL_NODE_PARAMS* parameters) {
+  return set_step(__func__, executable, node, parameters);
+}
+
+cudaError_t cudaGraphAddMemcpyNode(cudaGraphNode_t* node, cudaGraph_t graph,
+                                   const cudaGraphNode_t* after, size_t count,
+                                   const cudaMemcpy3DParms* parameters) {
+  return add_node(__func__, {node, graph, after, count}, parameters);
+}
+
+cudaError_t cudaGraphMemcpyNodeSetParams(cudaGraphNode_t node,
+                                         const cudaMemcpy3DParms* parameters) {
+  return set_node(__func__, node, parameters);
+}
+
+cudaError_t cudaGraphExecMemcpyNodeSetParams(cudaGraphExec_t executable, cudaGraphNode_t node,
+                                             const cudaMemcpy3DParms* parameters) {
+  return set_step(__func__, executable, node, parameters);
+}
+
+cudaError_t cudaGraphAddMemsetNode(cudaGraphNode_t* node, cudaGraph_t graph,
+                                   const cudaGraphNode_t* after, size_t count,
+                                   const cudaMemsetParams* parameters) {
+  return add_node(__func__, {node, graph, after, count}, parameters);
+}
+
+cudaError_t cudaGraphMemsetNodeSetParams(cudaGraphNode_t node, const cudaMemsetParams* parameters) {
+  return set_node(__func__, node, parameters);
+}
+
+cudaError_t cudaGraphExecMemsetNodeSetParams(cudaGraphExec_t executable, cudaGraphNode_t node,
+                                             const cudaMemsetParams* parameters) {
+  return set_step(__func__, executable, node, parameters);
+}
+
+cudaError_t cudaGraphAddHostNode(cudaGraphNode_t* node, cudaGraph_t graph,
+                                 const cudaGraphNode_t* after, size_t count,
+                                 const cudaHostNodeParams* parameters) {
+  return add_node(__func__, {node, graph, after, count}, parameters);
+}
+
+cudaError_t cudaGraphHostNodeSetParams(cudaGraphNode_t node, const cudaHostNodeParams* parameters) {
+  return set_node(__func__, node, parameters);
+}
+
+cudaError_t cudaGraphExecHostNodeSetParams(cudaGraphExec_t executable, cudaGraphNode_t node,
+                                           const cudaHostNodeParams* parameters) {
+  return set_step(__func__, executable, node, parameters);
+}
+
+cudaError_t cudaGraphAddMemcpyNode1D(cudaGraphNode_t* node, cudaGraph_t graph,
+                                     const cudaGraphNode_t* after, size_t count, void* to,
+                                     const void* from, size_t bytes, cudaMemcpyKind kind) {
+  const PlainCopy copy{to, from, bytes, kind};
+  return add_node(__func__, {node, graph, after, count}, &copy);
+}
+
+cudaError_t cudaGraphMemcpyNodeSetParams1D(cudaGraphNode_t node, void* to, const void* from,
+                                           size_t bytes, cudaMemcpyKind kind) {
+  const PlainCopy copy{to, from, bytes, kind};
+  return set_node(__func__, node, &copy);
+}
+
+cudaError_t cudaGraphExecMemcpyNodeSetParams1D(cudaGraphExec_t executable, cudaGraphNode_t node,
+                                               void* to, const void* from, size_t bytes,
+                                               cudaMemcpyKind kind) {
+  const PlainCopy copy{to, from, bytes, kind};
+  return set_step(__func__, executable, node, &copy);
+}
+
+cudaError_t cudaGraphAddNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
+                             FROM_CUDA_13(const cudaGraphEdgeData* edges, ) size_t count,
+                             cudaGraphNodeParams* parameters) {
+  return add_node(__func__, {node, graph, after, count FROM_CUDA_13(, edges)}, parameters);
+}
+
+cudaError_t cudaGraphNodeSetParams(cudaGraphNode_t node, cudaGraphNodeParams* parameters) {
+  return set_node(__func__, node, parameters);
+}
+
+cudaError_t cudaGraphExecNodeSetParams(cudaGraphExec_t executable, cudaGraphNode_t node,
+                                       cudaGraphNodeParams* parameters) {
+  return set_step(__func__, executable, node, parameters);
+}
+
+cudaError_t cudaGraphAddChildGraphNode(cudaGraphNode_t* node, cudaGraph_t graph,
+                                       const cudaGraphNode_t* after, size_t count,
+                                       cudaGraph_t child) {
+  return add_node(__func__, {node, graph, after, count}, &child);
+}
+
+cudaError_t cudaGraphAddEmptyNode(cudaGraphNode_t* node, cudaGraph_t graph,
+                                  const cudaGraphNode_t* after, size_t count) {
+  return serve(__func__, [&](ApiCall& call) {
+    NewNode{node, graph, after, count}.add(call, Marker{});
+  });
+}
+
+cudaError_t cudaGraphAddEventRecordNode(cudaGraphNode_t* node, cudaGraph_t graph,
+                                        const cudaGraphNode_t* after, size_t count,
+                                        cudaEvent_t event) {
+  return serve(__func__, [&](ApiCall& call) {
+    NewNode{node, graph, after, count}.add(call, RecordEvent{gpu().events.at(event)});
+  });
+}
+
+cudaError_t cudaGraphAddEventWaitNode(cudaGraphNode_t* node, cudaGraph_t graph,
+                                      const cudaGraphNode_t* after, size_t count,
+                                      cudaEvent_t event) {
+  return serve(__func__, [&](ApiCall& call) {
+    NewNode{node, graph, after, count}.add(call, WaitEvent{gpu().events.at(event)});
+  });
+}
+
+cudaError_t cudaGraphAddMemAllocNode(cudaGraphNode_t* node, cudaGraph_t graph,
+                                     const cudaGraphNode_t* after, size_t count,
+                                     cudaMemAllocNodeParams* parameters) {
+  return serve(__func__, [&](ApiCall& call) {
+    require(required(parameters).bytesize > 0);
+    const PoolAllocate command = make_pool_allocate(parameters->bytesize, nullptr);
+    parameters->dptr = pointer_to(command.address);
+    NewNode{node, graph, after, count}.add(call, command);
+  });
+}
+
+cudaError_t cudaGraphAddMemFreeNode(cudaGraphNode_t* node, cudaGraph_t graph,
+                                    const cudaGraphNode_t* after, size_t count, void* pointer) {
+  return serve(__func__, [&](ApiCall& call) {
+    require(gpu().memory.starting_at(pointer).origin == Origin::graph);
+    NewNode{node, graph, after, count}.add(call, PoolFree{address_of(pointer)});
+  });
+}

@@ -1,0 +1,215 @@
+#include <algorithm>
+
+#include "vgpu/api/call.hpp"
+#include "vgpu/api/capture.hpp"
+#include "vgpu/api/gpu.hpp"
+#include "vgpu/api/graph.hpp"
+
+using namespace overlap;
+using namespace overlap::vgpu::api;
+
+namespace {
+
+/// With no array, gives the count. With one, fills it as far as it goes, and the rest with null.
+void give_nodes(const std::vector<cudaGraphNode_t>& found, cudaGraphNode_t* nodes, size_t* count,
+                cudaGraphEdgeData* edges = nullptr) {
+  const std::size_t room = nodes != nullptr ? required(count) : 0;
+  for (std::size_t i = 0; i < room; ++i) {
+    nodes[i] = i < found.size() ? found[i] : nullptr;
+    if (edges != nullptr) edges[i] = {};
+  }
+  required(count) = nodes != nullptr ? std::min(room, found.size()) : found.size();
+}
+
+template <class Predicate>
+std::vector<cudaGraphNode_t> nodes_where(const Graph& graph, Predicate wanted) {
+  std::vector<cudaGraphNode_t> found;
+  for (const auto& node : graph.nodes) {
+    if (wanted(*node)) found.push_back(node->handle);
+  }
+  return found;
+}
+
+bool depends_on(const GraphNode& node, const GraphNode& other) {
+  return std::count(node.dependencies.begin(), node.dependencies.end(), &other) > 0;
+}
+
+cudaGraphExec_t instantiate(ApiCall& call, cudaGraph_t graph, unsigned long long flags) {
+  call.context();
+  if (flags & cudaGraphInstantiateFlagDeviceLaunch) refuse("A graph for launch from the device");
+  Executable laid_out{.flags = flags};
+  laid_out.lay_out(graph_at(graph));
+  call.charge(costs().instantiate_node * static_cast<Nanoseconds>(laid_out.steps.size()));
+  Executable& executable = *graph_handles().executables.create();
+  laid_out.handle = executable.handle;
+  executable = std::move(laid_out);
+  return executable.handle;
+}
+
+}  // namespace
+
+cudaError_t cudaGraphCreate(cudaGraph_t* graph, unsigned flags) {
+  return serve(__func__, [&](ApiCall&) {
+    require(flags == 0);
+    required(graph) = graph_handles().graphs.create()->handle;
+  });
+}
+
+cudaError_t cudaGraphClone(cudaGraph_t* clone, cudaGraph_t graph) {
+  return serve(__func__, [&](ApiCall&) { required(clone) = graph_at(graph).clone()->handle; });
+}
+
+cudaError_t cudaGraphDestroy(cudaGraph_t handle) {
+  return serve(__func__, [&](ApiCall&) {
+    Graph& graph = graph_at(handle);
+    require(!graph.is_child);
+    require(!graph.being_captured, cudaErrorIllegalState);
+    graph.destroy();
+  });
+}
+
+cudaError_t cudaGraphDestroyNode(cudaGraphNode_t handle) {
+  return serve(__func__, [&](ApiCall&) {
+    const GraphNode& node = node_at(handle);
+    require(!node.graph->being_captured, cudaErrorIllegalState);
+    node.graph->remove(node);
+  });
+}
+
+cudaError_t cudaGraphNodeFindInClone(cudaGraphNode_t* twin, cudaGraphNode_t original,
+                                     cudaGraph_t clone) {
+  return serve(__func__, [&](ApiCall&) {
+    const auto found = nodes_where(
+        graph_at(clone), [&](const GraphNode& node) { return node.cloned_from == original; });
+    require(original != nullptr && !found.empty());
+    required(twin) = found.front();
+  });
+}
+
+cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t* nodes, size_t* count) {
+  return serve(__func__, [&](ApiCall&) {
+    give_nodes(nodes_where(graph_at(graph), [](const GraphNode&) { return true; }), nodes, count);
+  });
+}
+
+cudaError_t cudaGraphGetRootNodes(cudaGraph_t graph, cudaGraphNode_t* nodes, size_t* count) {
+  return serve(__func__, [&](ApiCall&) {
+    const auto is_root = [](const GraphNode& node) { return node.dependencies.empty(); };
+    give_nodes(nodes_where(graph_at(graph), is_root), nodes, count);
+  });
+}
+
+cudaError_t cudaGraphGetEdges(cudaGraph_t graph, cudaGraphNode_t* from, cudaGraphNode_t* to,
+                              FROM_CUDA_13(cudaGraphEdgeData* edges, ) size_t* count) {
+  return serve(__func__, [&](ApiCall&) {
+    require((from == nullptr) == (to == nullptr));
+    std::vector<cudaGraphNode_t> sources, targets;
+    for (const auto& node : graph_at(graph).nodes) {
+      for (const GraphNode* before : node->dependencies) sources.push_back(before->handle);
+      targets.resize(sources.size(), node->handle);
+    }
+    std::size_t room = required(count);
+    give_nodes(sources, from, &room);
+    give_nodes(targets, to, count FROM_CUDA_13(, edges));
+  });
+}
+
+cudaError_t cudaGraphNodeGetDependencies(cudaGraphNode_t node, cudaGraphNode_t* nodes,
+                                         FROM_CUDA_13(cudaGraphEdgeData* edges, ) size_t* count) {
+  return serve(__func__, [&](ApiCall&) {
+    std::vector<cudaGraphNode_t> found;
+    for (const GraphNode* before : node_at(node).dependencies) found.push_back(before->handle);
+    give_nodes(found, nodes, count FROM_CUDA_13(, edges));
+  });
+}
+
+cudaError_t cudaGraphNodeGetDependentNodes(cudaGraphNode_t handle, cudaGraphNode_t* nodes,
+                                           FROM_CUDA_13(cudaGraphEdgeData* edges, ) size_t* count) {
+  return serve(__func__, [&](ApiCall&) {
+    const GraphNode& node = node_at(handle);
+    const auto follows = [&](const GraphNode& other) { return depends_on(other, node); };
+    give_nodes(nodes_where(*node.graph, follows), nodes, count FROM_CUDA_13(, edges));
+  });
+}
+
+cudaError_t cudaGraphAddDependencies(cudaGraph_t handle, const cudaGraphNode_t* from,
+                                     const cudaGraphNode_t* to,
+                                     FROM_CUDA_13(const cudaGraphEdgeData* edges, ) size_t count) {
+  return serve(__func__, [&](ApiCall&) {
+    const Graph& graph = graph_at(handle);
+    graph.checked(from, count FROM_CUDA_13(, edges));
+    graph.checked(to, count);
+    for (std::size_t i = 0; i < count; ++i) {
+      require(from[i] != to[i] && !depends_on(node_at(to[i]), node_at(from[i])));
+      node_at(to[i]).dependencies.push_back(&node_at(from[i]));
+    }
+  });
+}
+
+cudaError_t cudaGraphRemoveDependencies(cudaGraph_t handle, const cudaGraphNode_t* from,
+                                        const cudaGraphNode_t* to,
+                                        FROM_CUDA_13(const cudaGraphEdgeData* edges, )
+                                            size_t count) {
+  return serve(__func__, [&](ApiCall&) {
+    const Graph& graph = graph_at(handle);
+    graph.checked(from, count FROM_CUDA_13(, edges));
+    graph.checked(to, count);
+    for (std::size_t i = 0; i < count; ++i) {
+      require(std::erase(node_at(to[i]).dependencies, &node_at(from[i])) > 0);
+    }
+  });
+}
+
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph,
+                                 unsigned long long flags) {
+  return serve(__func__,
+               [&](ApiCall& call) { required(executable) = instantiate(call, graph, flags); });
+}
+
+cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* executable, cudaGraph_t graph,
+                                          unsigned long long flags) {
+  entrance.name = __func__;
+  return cudaGraphInstantiate(executable, graph, flags);
+}
+
+cudaError_t cudaGraphInstantiateWithParams(cudaGraphExec_t* executable, cudaGraph_t graph,
+                                           cudaGraphInstantiateParams* parameters) {
+  return serve(__func__, [&](ApiCall& call) {
+    required(parameters).errNode_out = nullptr;
+    parameters->result_out = cudaGraphInstantiateError;
+    required(executable) = instantiate(call, graph, parameters->flags);
+    parameters->result_out = cudaGraphInstantiateSuccess;
+  });
+}
+
+cudaError_t cudaGraphExecGetFlags(cudaGraphExec_t executable, unsigned long long* flags) {
+  return serve(__func__, [&](ApiCall&) { required(flags) = executable_at(executable).flags; });
+}
+
+cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t graph,
+                                cudaGraphExecUpdateResultInfo* info) {
+  return serve(__func__, [&](ApiCall&) {
+    required(info) = {cudaGraphExecUpdateError};
+    info->result = executable_at(executable).update(graph_at(graph));
+    require(info->result == cudaGraphExecUpdateSuccess, cudaErrorGraphExecUpdateFailure);
+  });
+}
+
+cudaError_t cudaGraphUpload(cudaGraphExec_t executable, cudaStream_t stream) {
+  return serve(__func__, [&](ApiCall& call) {
+    executable_at(executable);
+    forbid_capture(call.stream(stream));
+    issue(call, call.stream(stream), Marker{});
+  });
+}
+
+cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
+  return serve(__func__, [&](ApiCall& call) {
+    forbid_capture(call.stream(stream));
+    executable_at(executable).launch(call, call.stream(stream));
+  });
+}
+
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) {
+  return serve(__func__, [&](ApiCall&) { graph_handles().executables.destroy(executable); });
+}

@@ -1,0 +1,173 @@
+#include <algorithm>
+#include <cstring>
+
+#include "vgpu/api/call.hpp"
+#include "vgpu/api/gpu.hpp"
+
+using namespace overlap;
+using namespace overlap::vgpu::api;
+
+namespace {
+
+/// What a CUdevResource holds in the bytes that CUDA keeps for itself.
+struct HiddenResource {
+  SmSet sms;
+  bool splittable = true;
+};
+static_assert(sizeof(HiddenResource) <= sizeof(CUdevResource::_internal_padding));
+
+struct ResourceDescription : Handled<CUdevResourceDesc> {
+  SmSet sms;
+};
+
+Handles<ResourceDescription, cudaErrorInvalidValue>& descriptions() {
+  static auto& handles = *new Handles<ResourceDescription, cudaErrorInvalidValue>;
+  return handles;
+}
+
+void require_driver(bool condition, CUresult error) {
+  require(condition, static_cast<cudaError_t>(error));
+}
+
+CUdevResource make_resource(const HiddenResource& hidden,
+                            CUdevResourceType type = CU_DEV_RESOURCE_TYPE_SM) {
+  require_driver(type == CU_DEV_RESOURCE_TYPE_SM, CUDA_ERROR_INVALID_RESOURCE_TYPE);
+  CUdevResource resource{type};
+  std::memcpy(resource._internal_padding, &hidden, sizeof hidden);
+  resource.sm.smCount = hidden.sms.count();
+#if CUDA_VERSION >= 13000
+  resource.sm.minSmPartitionSize = gpu().profile.partition_least;
+  resource.sm.smCoscheduledAlignment = gpu().profile.partition_step;
+#endif
+  return resource;
+}
+
+HiddenResource hidden_in(const CUdevResource& resource) {
+  require_driver(resource.type == CU_DEV_RESOURCE_TYPE_SM, CUDA_ERROR_INVALID_RESOURCE_TYPE);
+  HiddenResource hidden;
+  std::memcpy(&hidden, resource._internal_padding, sizeof hidden);
+  require(hidden.sms.any() && (hidden.sms & ~all_sms()).none());
+  return hidden;
+}
+
+SmSet take_lowest(SmSet& from, std::size_t count) {
+  SmSet taken;
+  for (std::size_t sm = 0; sm < from.size() && taken.count() < count; ++sm) taken[sm] = from[sm];
+  from &= ~taken;
+  return taken;
+}
+
+std::size_t group_size(unsigned least, unsigned flags) {
+  constexpr unsigned kSmsPerTpc = 2;
+  if (flags & CU_DEV_SM_RESOURCE_SPLIT_IGNORE_SM_COSCHEDULING) {
+    return round_up(std::max(least, kSmsPerTpc), kSmsPerTpc);
+  }
+  const vgpu::Profile& profile = gpu().profile;
+  return round_up(std::max<unsigned>(least, profile.partition_least), profile.partition_step);
+}
+
+/// A green context has the handle of its context.
+CUgreenCtx green_handle_of(const ContextState& context) {
+  return context.root == &context ? nullptr : reinterpret_cast<CUgreenCtx>(context.handle);
+}
+
+ContextState& green_context(CUgreenCtx handle) {
+  ContextState& context = *gpu().contexts.at(handle);
+  require(context.root != &context, cudaErrorDeviceUninitialized);
+  require(context.active, cudaErrorContextIsDestroyed);
+  return context;
+}
+
+}  // namespace
+
+CUresult cuDeviceGetDevResource(CUdevice device, CUdevResource* resource, CUdevResourceType type) {
+  return serve(__func__, [&](ApiCall&) {
+    check_device(device);
+    required(resource) = make_resource({all_sms()}, type);
+  });
+}
+
+CUresult cuCtxGetDevResource(CUcontext context, CUdevResource* resource, CUdevResourceType type) {
+  return serve(__func__, [&](ApiCall& call) {
+    required(resource) = make_resource({call.context(context).sms}, type);
+  });
+}
+
+CUresult cuGreenCtxGetDevResource(CUgreenCtx green, CUdevResource* resource,
+                                  CUdevResourceType type) {
+  return serve(__func__, [&](ApiCall&) {
+    required(resource) = make_resource({green_context(green).sms}, type);
+  });
+}
+
+CUresult cuDevSmResourceSplitByCount(CUdevResource* groups, unsigned* group_count,
+                                     const CUdevResource* input, CUdevResource* remainder,
+                                     unsigned flags, unsigned least) {
+  return serve(__func__, [&](ApiCall&) {
+    HiddenResource left = hidden_in(required(input));
+    require_driver(left.splittable && least <= left.sms.count(),
+                   CUDA_ERROR_INVALID_RESOURCE_CONFIGURATION);
+    const std::size_t size = std::min(group_size(least, flags), left.sms.count());
+    const auto possible = static_cast<unsigned>(left.sms.count() / size);
+    unsigned& count = required(group_count);
+    count = groups != nullptr ? std::min(count, possible) : possible;
+    if (groups == nullptr) return;
+    for (unsigned i = 0; i < count; ++i) {
+      groups[i] = make_resource({take_lowest(left.sms, size), false});
+    }
+    set_if_wanted(remainder, make_resource({left.sms, false}));
+  });
+}
+
+CUresult cuDevResourceGenerateDesc(CUdevResourceDesc* result, CUdevResource* resources,
+                                   unsigned count) {
+  return serve(__func__, [&](ApiCall&) {
+    require(resources != nullptr && count > 0);
+    SmSet sms;
+    for (unsigned i = 0; i < count; ++i) sms |= hidden_in(resources[i]).sms;
+    const auto description = descriptions().create();
+    description->sms = sms;
+    required(result) = description->handle;
+  });
+}
+
+CUresult cuGreenCtxCreate(CUgreenCtx* green, CUdevResourceDesc description, CUdevice device,
+                          unsigned flags) {
+  return serve(__func__, [&](ApiCall& call) {
+    check_device(device);
+    require(flags == CU_GREEN_CTX_DEFAULT_STREAM);
+    activate(call, primary_context());
+    ContextState& context = create_context(&primary_context(), descriptions().at(description)->sms);
+    context.active = true;
+    required(green) = green_handle_of(context);
+  });
+}
+
+CUresult cuGreenCtxDestroy(CUgreenCtx green) {
+  return serve(__func__, [&](ApiCall&) { green_context(green).active = false; });
+}
+
+CUresult cuCtxFromGreenCtx(CUcontext* context, CUgreenCtx green) {
+  return serve(__func__, [&](ApiCall&) { required(context) = green_context(green).handle; });
+}
+
+CUresult cuGreenCtxStreamCreate(CUstream* stream, CUgreenCtx green, unsigned flags, int priority) {
+  return serve(__func__, [&](ApiCall& call) {
+    require(flags == CU_STREAM_NON_BLOCKING);
+    required(stream) = create_stream(call, green_context(green), flags, priority);
+  });
+}
+
+CUresult cuStreamGetGreenCtx(CUstream stream, CUgreenCtx* green) {
+  return serve(__func__, [&](ApiCall& call) {
+    required(green) = green_handle_of(*call.stream(stream).context);
+  });
+}
+
+CUresult cuStreamGetCtx_v2(CUstream stream, CUcontext* context, CUgreenCtx* green) {
+  return serve(__func__, [&](ApiCall& call) {
+    const ContextState& owner = *call.stream(stream).context;
+    set_if_wanted(context, owner.root->handle);
+    set_if_wanted(green, green_handle_of(owner));
+  });
+}

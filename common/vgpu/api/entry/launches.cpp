@@ -1,0 +1,141 @@
+#include <span>
+
+#include "vgpu/api/call.hpp"
+#include "vgpu/api/capture.hpp"
+#include "vgpu/api/gpu.hpp"
+#include "vgpu/api/kernel_run.hpp"
+
+using namespace overlap;
+using namespace overlap::vgpu;
+using namespace overlap::vgpu::api;
+
+namespace {
+
+/// What stood between <<< and >>>. They nest, as an argument of one launch may make another.
+struct Chevrons {
+  dim3 grid;
+  dim3 block;
+  std::size_t shared_bytes = 0;
+  cudaStream_t stream = nullptr;
+  Index site = kNone;
+  Chevrons* outer = nullptr;
+};
+
+thread_local Chevrons* open_chevrons = nullptr;
+
+void launch_in(ApiCall& call, cudaStream_t handle, KernelLaunch launch, void** arguments,
+               void** extra = nullptr) {
+  const auto stream = gpu().streams.at(call.stream(handle).handle);
+  try {
+    issue(call, *stream,
+          prepare_launch(call, *stream->context, std::move(launch), arguments, extra));
+  } catch (const Status&) {
+    if (stream->captured.capture) stream->captured.capture->invalidated = true;
+    throw;
+  }
+}
+
+KernelLaunch with_attributes(KernelLaunch launch, const void* attributes, unsigned count) {
+  static_assert(sizeof(CUlaunchAttribute) == sizeof(cudaLaunchAttribute));
+  require(attributes != nullptr || count == 0);
+  for (const auto& attribute :
+       std::span(static_cast<const cudaLaunchAttribute*>(attributes), count)) {
+    set_attribute(launch, attribute.id, attribute.val);
+  }
+  return launch;
+}
+
+}  // namespace
+
+extern "C" unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes,
+                                                cudaStream_t stream) {
+  const host::LibraryScope scope;
+  // Only this call is made from the line of the launch.
+  const Index site = gpu().sites.capture();
+  open_chevrons = new Chevrons{grid, block, shared_bytes, stream, site, open_chevrons};
+  return 0;
+}
+
+extern "C" cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared_bytes,
+                                                  void* stream) {
+  if (open_chevrons == nullptr) return cudaErrorMissingConfiguration;
+  const host::LibraryScope scope;
+  const std::unique_ptr<Chevrons> chevrons(open_chevrons);
+  open_chevrons = chevrons->outer;
+  *grid = chevrons->grid;
+  *block = chevrons->block;
+  *shared_bytes = chevrons->shared_bytes;
+  *static_cast<cudaStream_t*>(stream) = chevrons->stream;
+  entrance.site = chevrons->site;
+  return cudaSuccess;
+}
+
+cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments,
+                             size_t shared_bytes, cudaStream_t stream) {
+  return serve(__func__, [&](ApiCall& call) {
+    launch_in(call, stream, {kernel, sizes_of(grid), sizes_of(block), shared_bytes}, arguments);
+  });
+}
+
+extern "C" cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block,
+                                          void** arguments, size_t shared_bytes,
+                                          cudaStream_t stream) {
+  return cudaLaunchKernel(kernel, grid, block, arguments, shared_bytes, stream);
+}
+
+extern "C" cudaError_t __cudaLaunchKernel_ptsz(cudaKernel_t kernel, dim3 grid, dim3 block,
+                                               void** arguments, size_t shared_bytes,
+                                               cudaStream_t stream) {
+  entrance.per_thread = true;
+  return cudaLaunchKernel(kernel, grid, block, arguments, shared_bytes, stream);
+}
+
+cudaError_t cudaLaunchCooperativeKernel(const void* kernel, dim3 grid, dim3 block, void** arguments,
+                                        size_t shared_bytes, cudaStream_t stream) {
+  return serve(__func__, [&](ApiCall& call) {
+    launch_in(call, stream, {kernel, sizes_of(grid), sizes_of(block), shared_bytes, true},
+              arguments);
+  });
+}
+
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* configuration, const void* kernel,
+                                void** arguments) {
+  return serve(__func__, [&](ApiCall& call) {
+    const cudaLaunchConfig_t& config = required(configuration);
+    const KernelLaunch launch{kernel, sizes_of(config.gridDim), sizes_of(config.blockDim),
+                              config.dynamicSmemBytes};
+    launch_in(call, config.stream, with_attributes(launch, config.attrs, config.numAttrs),
+              arguments);
+  });
+}
+
+CUresult cuLaunchKernel(CUfunction kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                        unsigned x, unsigned y, unsigned z, unsigned shared_bytes, CUstream stream,
+                        void** arguments, void** extra) {
+  return serve(__func__, [&](ApiCall& call) {
+    launch_in(call, stream, {kernel, {grid_x, grid_y, grid_z}, {x, y, z}, shared_bytes}, arguments,
+              extra);
+  });
+}
+
+CUresult cuLaunchCooperativeKernel(CUfunction kernel, unsigned grid_x, unsigned grid_y,
+                                   unsigned grid_z, unsigned x, unsigned y, unsigned z,
+                                   unsigned shared_bytes, CUstream stream, void** arguments) {
+  return serve(__func__, [&](ApiCall& call) {
+    launch_in(call, stream, {kernel, {grid_x, grid_y, grid_z}, {x, y, z}, shared_bytes, true},
+              arguments);
+  });
+}
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig* configuration, CUfunction kernel, void** arguments,
+                          void** extra) {
+  return serve(__func__, [&](ApiCall& call) {
+    const CUlaunchConfig& config = required(configuration);
+    const KernelLaunch launch{kernel,
+                              {config.gridDimX, config.gridDimY, config.gridDimZ},
+                              {config.blockDimX, config.blockDimY, config.blockDimZ},
+                              config.sharedMemBytes};
+    launch_in(call, config.hStream, with_attributes(launch, config.attrs, config.numAttrs),
+              arguments, extra);
+  });
+}

@@ -1,0 +1,74 @@
+#include <array>
+
+#include "vgpu/api/call.hpp"
+#include "vgpu/api/graph.hpp"
+#include "vgpu/api/kernel_run.hpp"
+
+using namespace overlap::vgpu::api;
+
+namespace {
+
+/// In the order of Command's alternatives.
+constexpr std::array<cudaGraphNodeType, std::variant_size_v<Command>> kNodeTypes{
+    cudaGraphNodeTypeEmpty,   cudaGraphNodeTypeKernel,      cudaGraphNodeTypeMemcpy,
+    cudaGraphNodeTypeMemset,  cudaGraphNodeTypeHost,        cudaGraphNodeTypeMemAlloc,
+    cudaGraphNodeTypeMemFree, cudaGraphNodeTypeEventRecord, cudaGraphNodeTypeWaitEvent,
+    cudaGraphNodeTypeGraph};
+
+template <class Kind>
+Kind& command_in(cudaGraphNode_t node) {
+  return required(std::get_if<Kind>(&node_at(node).command));
+}
+
+bool& enabled_flag(cudaGraphExec_t executable, cudaGraphNode_t node) {
+  Executable::Step& step = executable_at(executable).step(node);
+  const cudaGraphNodeType type = kNodeTypes[step.command.index()];
+  require(type == cudaGraphNodeTypeKernel || type == cudaGraphNodeTypeMemcpy ||
+          type == cudaGraphNodeTypeMemset);
+  return step.enabled;
+}
+
+}  // namespace
+
+cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, cudaGraphNodeType* type) {
+  return serve(__func__,
+               [&](ApiCall&) { required(type) = kNodeTypes[node_at(node).command.index()]; });
+}
+
+cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t node, cudaKernelNodeParams* parameters) {
+  return serve(__func__, [&](ApiCall&) {
+    auto& launch = command_in<KernelLaunch>(node);
+    std::vector<void*>& arguments = node_at(node).arguments;
+    arguments.clear();
+    for (const auto& parameter : launch.function->kernel->parameters) {
+      arguments.push_back(launch.parameters.data() + parameter.offset);
+    }
+    required(parameters) = {const_cast<void*>(launch.kernel),
+                            {launch.grid.x, launch.grid.y, launch.grid.z},
+                            {launch.block.x, launch.block.y, launch.block.z},
+                            static_cast<unsigned>(launch.shared_bytes),
+                            arguments.data()};
+  });
+}
+
+cudaError_t cudaGraphKernelNodeSetAttribute(cudaGraphNode_t node, cudaLaunchAttributeID attribute,
+                                            const cudaLaunchAttributeValue* value) {
+  return serve(__func__, [&](ApiCall&) {
+    set_attribute(command_in<KernelLaunch>(node), attribute, required(value));
+  });
+}
+
+cudaError_t cudaGraphChildGraphNodeGetGraph(cudaGraphNode_t node, cudaGraph_t* graph) {
+  return serve(__func__,
+               [&](ApiCall&) { required(graph) = command_in<ChildGraph>(node).graph->handle; });
+}
+
+cudaError_t cudaGraphNodeSetEnabled(cudaGraphExec_t executable, cudaGraphNode_t node,
+                                    unsigned enabled) {
+  return serve(__func__, [&](ApiCall&) { enabled_flag(executable, node) = enabled != 0; });
+}
+
+cudaError_t cudaGraphNodeGetEnabled(cudaGraphExec_t executable, cudaGraphNode_t node,
+                                    unsigned* enabled) {
+  return serve(__func__, [&](ApiCall&) { required(enabled) = enabled_flag(executable, node); });
+}

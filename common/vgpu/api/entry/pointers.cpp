@@ -1,0 +1,177 @@
+#include <fmt/core.h>
+
+#include "vgpu/api/call.hpp"
+#include "vgpu/api/capture.hpp"
+#include "vgpu/api/gpu.hpp"
+
+using namespace overlap;
+using namespace overlap::vgpu;
+using namespace overlap::vgpu::api;
+
+namespace {
+
+const Allocation* live_allocation_at(std::uint64_t address) {
+  const Allocation* allocation = gpu().memory.find(address);
+  return allocation != nullptr && allocation->freed_by == kNone ? allocation : nullptr;
+}
+
+template <class T>
+void write_as(void* data, T value) {
+  required(static_cast<T*>(data)) = value;
+}
+
+/// Memory that CUDA does not know gives zeros.
+void write_pointer_attribute(void* data, CUpointer_attribute attribute, CUdeviceptr address) {
+  const Allocation* found = live_allocation_at(address);
+  const Allocation known = found != nullptr ? *found : Allocation{.kind = MemoryKind::pageable};
+  const int type = known.kind == MemoryKind::pinned ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
+  switch (attribute) {
+    case CU_POINTER_ATTRIBUTE_CONTEXT:
+      return write_as(data, known.context != nullptr ? known.context->handle : nullptr);
+    case CU_POINTER_ATTRIBUTE_MEMORY_TYPE: return write_as(data, found != nullptr ? type : 0);
+    case CU_POINTER_ATTRIBUTE_DEVICE_POINTER: return write_as(data, found != nullptr ? address : 0);
+    case CU_POINTER_ATTRIBUTE_HOST_POINTER:
+      return write_as(data, known.kind != MemoryKind::device ? address : 0);
+    case CU_POINTER_ATTRIBUTE_IS_MANAGED:
+      return write_as<int>(data, known.kind == MemoryKind::managed);
+    case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
+      return write_as(data, found != nullptr ? 0 : cudaInvalidDeviceId);
+    case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR: return write_as(data, known.range.address);
+    case CU_POINTER_ATTRIBUTE_RANGE_SIZE: return write_as(data, known.range.bytes);
+    case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
+      return write_as(data, known.pool ? known.pool->handle : nullptr);
+    default: refuse(fmt::format("CUpointer_attribute {}", static_cast<int>(attribute)));
+  }
+}
+
+const Allocation& managed_range(const void* pointer, std::size_t bytes) {
+  const Allocation* allocation = gpu().memory.find(address_of(pointer));
+  require(allocation != nullptr && allocation->kind == MemoryKind::managed);
+  require(bytes <= allocation->end() - address_of(pointer));
+  return *allocation;
+}
+
+int device_at(cudaMemLocation location) {
+  require(location.type != cudaMemLocationTypeInvalid);
+  if (location.type != cudaMemLocationTypeDevice) return cudaCpuDeviceId;
+  check_device(location.id);
+  return location.id;
+}
+
+void check_migration_target(int device) {
+  if (device != cudaCpuDeviceId) check_device(device);
+  require(device == cudaCpuDeviceId || gpu().profile.device.concurrent_managed_access,
+          cudaErrorInvalidDevice);
+}
+
+// Migration takes no modelled time, so a prefetch only keeps its place in the stream.
+void prefetch(ApiCall& call, const void* pointer, std::size_t bytes, int device,
+              cudaStream_t handle) {
+  StreamState& stream = call.stream(handle);
+  require(bytes > 0);
+  managed_range(pointer, bytes);
+  check_migration_target(device);
+  forbid_capture(stream);
+  call.charge(costs().copy);
+  issue(call, stream, Marker{});
+}
+
+bool names_a_device(cudaMemoryAdvise advice) {
+  require(advice >= cudaMemAdviseSetReadMostly && advice <= cudaMemAdviseUnsetAccessedBy);
+  return advice == cudaMemAdviseSetPreferredLocation || advice >= cudaMemAdviseSetAccessedBy;
+}
+
+Attachment attachment_for(unsigned flags) {
+  if (flags == cudaMemAttachGlobal) return Attachment::global;
+  if (flags == cudaMemAttachHost) return Attachment::host;
+  require(flags == cudaMemAttachSingle);
+  return Attachment::stream;
+}
+
+}  // namespace
+
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
+  return serve(__func__, [&](ApiCall& call) {
+    call.context();
+    auto* address = const_cast<void*>(pointer);
+    const Allocation* found = live_allocation_at(address_of(pointer));
+    cudaPointerAttributes& result = required(attributes);
+    switch (found != nullptr ? found->kind : MemoryKind::pageable) {
+      case MemoryKind::device: result = {cudaMemoryTypeDevice, 0, address, nullptr}; break;
+      case MemoryKind::pinned: result = {cudaMemoryTypeHost, 0, address, address}; break;
+      case MemoryKind::managed: result = {cudaMemoryTypeManaged, 0, address, address}; break;
+      case MemoryKind::pageable:
+        result = {cudaMemoryTypeUnregistered, cudaInvalidDeviceId, nullptr, address};
+    }
+  });
+}
+
+CUresult cuPointerGetAttribute(void* data, CUpointer_attribute attribute, CUdeviceptr address) {
+  return serve(__func__, [&](ApiCall&) {
+    require(live_allocation_at(address) != nullptr);
+    write_pointer_attribute(data, attribute, address);
+  });
+}
+
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* attributes, void** data,
+                                CUdeviceptr address) {
+  return serve(__func__, [&](ApiCall&) {
+    require(attributes != nullptr && data != nullptr);
+    for (unsigned i = 0; i < count; ++i) write_pointer_attribute(data[i], attributes[i], address);
+  });
+}
+
+CUresult cuMemGetAddressRange(CUdeviceptr* base, size_t* bytes, CUdeviceptr address) {
+  return serve(__func__, [&](ApiCall&) {
+    const Allocation* allocation = live_allocation_at(address);
+    require(allocation != nullptr, cudaErrorSymbolNotFound);
+    set_if_wanted(base, allocation->range.address);
+    set_if_wanted(bytes, allocation->range.bytes);
+  });
+}
+
+cudaError_t cudaStreamAttachMemAsync(cudaStream_t handle, void* pointer, size_t bytes,
+                                     unsigned flags) {
+  return serve(__func__, [&](ApiCall& call) {
+    StreamState& stream = call.stream(handle);
+    const ByteRange whole = managed_range(pointer, bytes).range;
+    require(whole.address == address_of(pointer) && (bytes == 0 || bytes == whole.bytes));
+    const Attachment attachment = attachment_for(flags);
+    require(attachment != Attachment::stream || stream.kind != StreamKind::legacy);
+    forbid_capture(stream);
+    gpu().tracker.attach(whole.address, attachment, issue(call, stream, Marker{}));
+  });
+}
+
+#if CUDART_VERSION >= 13000
+#define cudaMemPrefetchAsync_v2 cudaMemPrefetchAsync
+#define cudaMemAdvise_v2 cudaMemAdvise
+#else
+cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t bytes, int device,
+                                 cudaStream_t stream) {
+  return serve(__func__, [&](ApiCall& call) { prefetch(call, pointer, bytes, device, stream); });
+}
+
+cudaError_t cudaMemAdvise(const void* pointer, size_t bytes, cudaMemoryAdvise advice, int device) {
+  return serve(__func__, [&](ApiCall&) {
+    managed_range(pointer, bytes);
+    if (names_a_device(advice)) check_migration_target(device);
+  });
+}
+#endif
+
+cudaError_t cudaMemPrefetchAsync_v2(const void* pointer, size_t bytes, cudaMemLocation location,
+                                    unsigned flags, cudaStream_t stream) {
+  return serve(__func__, [&](ApiCall& call) {
+    require(flags == 0);
+    prefetch(call, pointer, bytes, device_at(location), stream);
+  });
+}
+
+cudaError_t cudaMemAdvise_v2(const void* pointer, size_t bytes, cudaMemoryAdvise advice,
+                             cudaMemLocation location) {
+  return serve(__func__, [&](ApiCall&) {
+    managed_range(pointer, bytes);
+    if (names_a_device(advice)) check_migration_target(device_at(location));
+  });
+}

@@ -1,0 +1,137 @@
+#include "vgpu/api/call.hpp"
+#include "vgpu/api/capture.hpp"
+#include "vgpu/api/gpu.hpp"
+
+using namespace overlap;
+using namespace overlap::vgpu::api;
+
+namespace {
+
+struct DevicePools {
+  std::shared_ptr<Pool> initial = gpu().pools.create();
+  std::shared_ptr<Pool> current = initial;
+};
+
+DevicePools& pools_of(int device) {
+  static auto& pools = *new DevicePools;
+  check_device(device);
+  return pools;
+}
+
+void* allocate_in_stream(ApiCall& call, std::size_t bytes, const std::shared_ptr<Pool>& pool,
+                         StreamState& stream) {
+  if (bytes == 0) return nullptr;
+  if (!is_capturing(stream)) forbid_strict_capture();
+  const PoolAllocate command = make_pool_allocate(bytes, is_capturing(stream) ? nullptr : pool);
+  issue(call, stream, command);
+  return pointer_to(command.address);
+}
+
+bool is_reuse_policy(cudaMemPoolAttr attribute) {
+  return attribute >= cudaMemPoolReuseFollowEventDependencies &&
+         attribute <= cudaMemPoolReuseAllowInternalDependencies;
+}
+
+/// A pool holds back no freed memory, so what it reserves is what it uses.
+std::uint64_t& byte_count(Pool& pool, cudaMemPoolAttr attribute) {
+  switch (attribute) {
+    case cudaMemPoolAttrReleaseThreshold: return pool.release_threshold;
+    case cudaMemPoolAttrReservedMemCurrent:
+    case cudaMemPoolAttrUsedMemCurrent: return pool.used_bytes;
+    case cudaMemPoolAttrReservedMemHigh:
+    case cudaMemPoolAttrUsedMemHigh: return pool.most_used_bytes;
+    default: throw Status{cudaErrorInvalidValue};
+  }
+}
+
+}  // namespace
+
+cudaError_t cudaMallocAsync(void** pointer, size_t bytes, cudaStream_t stream) {
+  return serve(__func__, [&](ApiCall& call) {
+    required(pointer) = allocate_in_stream(call, bytes, pools_of(0).current, call.stream(stream));
+  });
+}
+
+cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t bytes, cudaMemPool_t pool,
+                                    cudaStream_t stream) {
+  return serve(__func__, [&](ApiCall& call) {
+    required(pointer) = allocate_in_stream(call, bytes, gpu().pools.at(pool), call.stream(stream));
+  });
+}
+
+cudaError_t cudaFreeAsync(void* pointer, cudaStream_t handle) {
+  return serve(__func__, [&](ApiCall& call) {
+    StreamState& stream = call.stream(handle);
+    if (pointer == nullptr) return;
+    const Allocation& allocation = gpu().memory.starting_at(pointer);
+    require(allocation.kind == MemoryKind::device && allocation.origin != Origin::variable);
+    require(is_capturing(stream) ? allocation.origin == Origin::graph : allocation.counted);
+    issue(call, stream, PoolFree{address_of(pointer)});
+  });
+}
+
+cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int device) {
+  return serve(__func__, [&](ApiCall&) { required(pool) = pools_of(device).initial->handle; });
+}
+
+cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int device) {
+  return serve(__func__, [&](ApiCall&) { required(pool) = pools_of(device).current->handle; });
+}
+
+cudaError_t cudaDeviceSetMemPool(int device, cudaMemPool_t pool) {
+  return serve(__func__, [&](ApiCall&) { pools_of(device).current = gpu().pools.at(pool); });
+}
+
+cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties) {
+  return serve(__func__, [&](ApiCall&) {
+    const cudaMemPoolProps& wanted = required(properties);
+    require(wanted.allocType != cudaMemAllocationTypeInvalid);
+    if (wanted.allocType != cudaMemAllocationTypePinned ||
+        wanted.location.type != cudaMemLocationTypeDevice) {
+      refuse("A pool of host or managed memory");
+    }
+    require(wanted.location.id == 0);
+    required(pool) = gpu().pools.create()->handle;
+  });
+}
+
+cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) {
+  return serve(__func__, [&](ApiCall&) {
+    DevicePools& pools = pools_of(0);
+    require(pool != pools.initial->handle);
+    gpu().pools.destroy(pool);
+    if (pool == pools.current->handle) pools.current = pools.initial;
+  });
+}
+
+cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t) {
+  return serve(__func__, [&](ApiCall&) {
+    gpu().pools.at(pool);
+    release_retired_memory();
+  });
+}
+
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t handle, cudaMemPoolAttr attribute, void* value) {
+  return serve(__func__, [&](ApiCall&) {
+    Pool& pool = *gpu().pools.at(handle);
+    if (is_reuse_policy(attribute)) {
+      pool.reuse_forbidden[attribute] = required(static_cast<int*>(value)) == 0;
+      return;
+    }
+    const std::uint64_t wanted = required(static_cast<std::uint64_t*>(value));
+    std::uint64_t& count = byte_count(pool, attribute);
+    require(&count == &pool.release_threshold || (&count == &pool.most_used_bytes && wanted == 0));
+    count = wanted;
+  });
+}
+
+cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t handle, cudaMemPoolAttr attribute, void* value) {
+  return serve(__func__, [&](ApiCall&) {
+    Pool& pool = *gpu().pools.at(handle);
+    if (is_reuse_policy(attribute)) {
+      required(static_cast<int*>(value)) = !pool.reuse_forbidden[attribute];
+    } else {
+      required(static_cast<std::uint64_t*>(value)) = byte_count(pool, attribute);
+    }
+  });
+}

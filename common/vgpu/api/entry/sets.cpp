@@ -1,0 +1,74 @@
+#include "vgpu/api/call.hpp"
+#include "vgpu/api/transfer.hpp"
+
+using namespace overlap::vgpu::api;
+
+namespace {
+
+template <class Value>
+Status set_box(const Form& form, Pitched to, Extent extent, Value value) {
+  return serve(form.name, [&](ApiCall& call) {
+    issue_fill(call, form, make_fill(to, extent, value, sizeof value));
+  });
+}
+
+Status set_bytes(const Form& form, Pitched to, Extent extent, int value) {
+  return set_box(form, to, extent, static_cast<unsigned char>(value));
+}
+
+Status set_3d(const Form& form, cudaPitchedPtr to, cudaExtent extent, int value) {
+  return set_bytes(form, {address_of(to.ptr), to.pitch, to.pitch * to.ysize},
+                   {extent.width, extent.height, extent.depth}, value);
+}
+
+}  // namespace
+
+cudaError_t cudaMemset(void* to, int value, size_t bytes) {
+  return set_bytes({__func__}, {address_of(to)}, {bytes}, value);
+}
+
+cudaError_t cudaMemsetAsync(void* to, int value, size_t bytes, cudaStream_t stream) {
+  return set_bytes(async(__func__, stream), {address_of(to)}, {bytes}, value);
+}
+
+cudaError_t cudaMemset2D(void* to, size_t pitch, int value, size_t width, size_t height) {
+  return set_bytes({__func__}, {address_of(to), pitch}, {width, height}, value);
+}
+
+cudaError_t cudaMemset2DAsync(void* to, size_t pitch, int value, size_t width, size_t height,
+                              cudaStream_t stream) {
+  return set_bytes(async(__func__, stream), {address_of(to), pitch}, {width, height}, value);
+}
+
+cudaError_t cudaMemset3D(cudaPitchedPtr to, int value, cudaExtent extent) {
+  return set_3d({__func__}, to, extent, value);
+}
+
+cudaError_t cudaMemset3DAsync(cudaPitchedPtr to, int value, cudaExtent extent,
+                              cudaStream_t stream) {
+  return set_3d(async(__func__, stream), to, extent, value);
+}
+
+CUresult cuMemsetD8(CUdeviceptr to, unsigned char value, size_t count) {
+  return set_box({__func__}, {to}, {count}, value);
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t count, CUstream stream) {
+  return set_box(async(__func__, stream), {to}, {count}, value);
+}
+
+CUresult cuMemsetD16(CUdeviceptr to, unsigned short value, size_t count) {
+  return set_box({__func__}, {to}, {count}, value);
+}
+
+CUresult cuMemsetD16Async(CUdeviceptr to, unsigned short value, size_t count, CUstream stream) {
+  return set_box(async(__func__, stream), {to}, {count}, value);
+}
+
+CUresult cuMemsetD32(CUdeviceptr to, unsigned int value, size_t count) {
+  return set_box({__func__}, {to}, {count}, value);
+}
+
+CUresult cuMemsetD32Async(CUdeviceptr to, unsigned int value, size_t count, CUstream stream) {
+  return set_box(async(__func__, stream), {to}, {count}, value);
+}

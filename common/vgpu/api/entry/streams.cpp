@@ -1,0 +1,112 @@
+#include "vgpu/api/call.hpp"
+#include "vgpu/api/capture.hpp"
+#include "vgpu/api/gpu.hpp"
+
+using namespace overlap;
+using namespace overlap::vgpu;
+using namespace overlap::vgpu::api;
+
+namespace {
+
+std::vector<Node> awaited_in(StreamState& stream) {
+  forbid_capture(stream);
+  forbid_strict_capture();
+  return host::ordering().awaited_by_stream_sync(stream.index);
+}
+
+/// A callback, unlike a host function, still runs after a kernel has failed.
+template <class Callback>
+void add_callback(ApiCall& call, cudaStream_t handle, Callback callback, void* data,
+                  unsigned flags) {
+  require(callback != nullptr && flags == 0);
+  StreamState& stream = call.stream(handle);
+  forbid_capture(stream);
+  const cudaError_t& error = gpu().sticky_error;
+  issue(call, stream, HostFunction{[=, &error] { callback(handle, Status{error}, data); }});
+}
+
+}  // namespace
+
+cudaError_t cudaStreamCreate(cudaStream_t* stream) {
+  return serve(__func__, [&](ApiCall& call) {
+    required(stream) = create_stream(call, call.context(), cudaStreamDefault, 0);
+  });
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
+  return serve(__func__, [&](ApiCall& call) {
+    required(stream) = create_stream(call, call.context(), flags, 0);
+  });
+}
+
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int priority) {
+  return serve(__func__, [&](ApiCall& call) {
+    required(stream) = create_stream(call, call.context(), flags, priority);
+  });
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  return serve(__func__, [&](ApiCall& call) {
+    call.describe(CallKind::other, gpu().streams.at(stream).get());
+    gpu().streams.destroy(stream);
+  });
+}
+
+cudaError_t cudaStreamGetPriority(cudaStream_t stream, int* priority) {
+  return serve(__func__, [&](ApiCall& call) { required(priority) = call.stream(stream).priority; });
+}
+
+cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned* flags) {
+  return serve(__func__, [&](ApiCall& call) {
+    const bool apart = call.stream(stream).kind == StreamKind::non_blocking;
+    required(flags) = apart ? cudaStreamNonBlocking : cudaStreamDefault;
+  });
+}
+
+cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long* id) {
+  return serve(__func__, [&](ApiCall& call) { required(id) = call.stream(stream).index + 1; });
+}
+
+cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* device) {
+  return serve(__func__, [&](ApiCall& call) {
+    call.stream(stream);
+    required(device) = 0;
+  });
+}
+
+CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) {
+  return serve(__func__,
+               [&](ApiCall& call) { required(context) = call.stream(stream).context->handle; });
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t handle) {
+  return serve(__func__, [&](ApiCall& call) {
+    StreamState& stream = call.stream(handle);
+    const std::vector<Node> nodes = awaited_in(stream);
+    call.describe(CallKind::sync_stream, &stream);
+    call.await(nodes);
+  });
+}
+
+cudaError_t cudaStreamQuery(cudaStream_t handle) {
+  return serve(__func__, [&](ApiCall& call) {
+    StreamState& stream = call.stream(handle);
+    if (call.poll(awaited_in(stream))) call.describe(CallKind::query_stream, &stream);
+  });
+}
+
+cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
+  return serve(__func__, [&](ApiCall& call) {
+    issue(call, call.stream(stream), host_function(function, data));
+  });
+}
+
+cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void* data,
+                                  unsigned flags) {
+  return serve(__func__, [&](ApiCall& call) { add_callback(call, stream, callback, data, flags); });
+}
+
+CUresult cuStreamAddCallback(CUstream stream, CUstreamCallback callback, void* data,
+                             unsigned flags) {
+  return serve(__func__, [&](ApiCall& call) { add_callback(call, stream, callback, data, flags); });
+}

@@ -1,0 +1,146 @@
+#include "vgpu/api/memory_table.hpp"
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+namespace overlap::vgpu::api {
+namespace {
+
+/// Left unallocated on each side, so that an overrun lands in no neighbour. A whole number of
+/// pages.
+constexpr std::uint64_t kGuardBytes = 1 << 20;
+constexpr std::uint64_t kMostBytes = std::uint64_t{1} << 40;
+constexpr std::size_t kMostQuarantined = 1024;
+
+/// New device memory starts with this, as zeros would hide a missing memset. It is no NaN, which
+/// would slip through many a comparison.
+constexpr int kPoison = 0xcd;
+constexpr std::uint64_t kPoisonedBytes = 64 << 10;
+
+std::uint64_t mapped_bytes(std::uint64_t bytes) {
+  return round_up(bytes, kGuardBytes) + 2 * kGuardBytes;
+}
+
+void* map_pages(void* address, std::uint64_t bytes, int protection) {
+  const int placement = address == nullptr ? 0 : MAP_FIXED;
+  return mmap(address, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | placement,
+              -1, 0);
+}
+
+}  // namespace
+
+Allocation& MemoryTable::allocate(Allocation request) {
+  const bool on_device = request.kind == MemoryKind::device;
+  require(request.range.bytes <= (on_device ? free_bytes() : kMostBytes),
+          cudaErrorMemoryAllocation);
+  void* pages = map_pages(nullptr, mapped_bytes(request.range.bytes), PROT_READ | PROT_WRITE);
+  require(pages != MAP_FAILED, cudaErrorMemoryAllocation);
+  request.range.address = address_of(pages) + kGuardBytes;
+  request.untouched = on_device && request.origin != Origin::variable;
+  Allocation& allocation = adopt(std::move(request));
+  count(allocation, on_device && allocation.origin != Origin::graph);
+  return allocation;
+}
+
+Allocation& MemoryTable::adopt(Allocation allocation) {
+  tracker_.add_memory(allocation.range, allocation.kind);
+  const std::uint64_t end = allocation.end();
+  return by_end_.emplace(end, std::move(allocation)).first->second;
+}
+
+void MemoryTable::count(Allocation& allocation, bool counted) {
+  if (allocation.counted == counted) return;
+  require(!counted || allocation.range.bytes <= free_bytes(), cudaErrorMemoryAllocation);
+  allocation.counted = counted;
+  const std::uint64_t change = counted ? allocation.range.bytes : -allocation.range.bytes;
+  used_ += change;
+  if (Pool* pool = allocation.pool.get()) {
+    pool->used_bytes += change;
+    pool->most_used_bytes = std::max(pool->most_used_bytes, pool->used_bytes);
+  }
+}
+
+void MemoryTable::release(std::uint64_t address) {
+  Allocation& allocation = starting_at(pointer_to(address));
+  count(allocation, false);
+  tracker_.remove_memory(allocation.range);
+  if (allocation.origin != Origin::registered) quarantine(allocation.range);
+  by_end_.erase(allocation.end());
+}
+
+void MemoryTable::release_all_of(const ContextState& context) {
+  for (auto next = by_end_.begin(); next != by_end_.end();) {
+    const Allocation& allocation = (next++)->second;
+    if (allocation.context == &context) release(allocation.range.address);
+  }
+}
+
+// The pages go at once. The addresses stay taken for a while, so that a stale pointer is noticed.
+void MemoryTable::quarantine(ByteRange range) {
+  map_pages(pointer_to(range.address - kGuardBytes), mapped_bytes(range.bytes), PROT_NONE);
+  freed_by_end_[range.address + range.bytes] = range;
+  freed_order_.push_back(range.address + range.bytes);
+  freed_bytes_ += range.bytes;
+  while (freed_order_.size() > kMostQuarantined || freed_bytes_ > kMostBytes) {
+    const ByteRange oldest = freed_by_end_.extract(freed_order_.front()).mapped();
+    munmap(pointer_to(oldest.address - kGuardBytes), mapped_bytes(oldest.bytes));
+    freed_bytes_ -= oldest.bytes;
+    freed_order_.pop_front();
+  }
+}
+
+Allocation* MemoryTable::find(std::uint64_t address) {
+  const auto found = by_end_.upper_bound(address);
+  if (found == by_end_.end() || found->second.range.address > address) return nullptr;
+  return &found->second;
+}
+
+Allocation* MemoryTable::use(std::uint64_t address) {
+  Allocation* allocation = find(address);
+  if (allocation != nullptr && std::exchange(allocation->untouched, false)) {
+    const ByteRange range = allocation->range;
+    std::memset(pointer_to(range.address), kPoison, std::min(range.bytes, kPoisonedBytes));
+  }
+  return allocation;
+}
+
+Allocation& MemoryTable::starting_at(const void* pointer, cudaError_t otherwise) {
+  Allocation* allocation = find(address_of(pointer));
+  require(allocation != nullptr && allocation->range.address == address_of(pointer), otherwise);
+  return *allocation;
+}
+
+bool MemoryTable::overlaps(ByteRange range) const {
+  const auto found = by_end_.upper_bound(range.address);
+  return found != by_end_.end() && found->second.range.address < range.address + range.bytes;
+}
+
+bool MemoryTable::was_freed(std::uint64_t address) const {
+  const auto found = freed_by_end_.upper_bound(address);
+  return found != freed_by_end_.end() && found->second.address <= address;
+}
+
+std::string MemoryTable::describe_stray(std::uint64_t address) const {
+  const auto next = by_end_.upper_bound(address);
+  const bool inside = next != by_end_.end() && next->second.range.address <= address;
+  if (was_freed(address) || (inside && next->second.freed_by != kNone)) {
+    return "That memory has been freed.";
+  }
+  if (inside) return fmt::format("Its allocation has {} bytes.", next->second.range.bytes);
+  if (next != by_end_.begin() && address - std::prev(next)->first < kGuardBytes) {
+    const Allocation& before = std::prev(next)->second;
+    return fmt::format("That is byte {} of an allocation of {} bytes.",
+                       address - before.range.address, before.range.bytes);
+  }
+  if (next != by_end_.end() && next->second.range.address - address < kGuardBytes) {
+    return fmt::format("That is {} bytes before an allocation of {} bytes.",
+                       next->second.range.address - address, next->second.range.bytes);
+  }
+  return "A kernel can reach only device, pinned and managed memory.";
+}
+
+}  // namespace overlap::vgpu::api

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "vgpu/api/handles.hpp"
+#include "vgpu/tracking/tracker.hpp"
+
+namespace overlap::vgpu::api {
+
+struct ContextState;
+
+/// Of the rows of a pitched allocation.
+inline constexpr int kPitchAlignment = 512;
+
+struct Pool : Handled<cudaMemPool_t> {
+  std::map<cudaMemPoolAttr, bool> reuse_forbidden;
+  std::uint64_t release_threshold = 0;
+  std::uint64_t used_bytes = 0;
+  std::uint64_t most_used_bytes = 0;
+};
+
+/// Where memory came from, which decides the calls that may give it back.
+enum class Origin : std::uint8_t { allocated, registered, variable, pool, graph };
+
+struct Allocation {
+  ByteRange range;
+  MemoryKind kind = MemoryKind::device;
+  Origin origin = Origin::allocated;
+  const ContextState* context = nullptr;  ///< Null if it outlives every context.
+  unsigned flags = 0;
+  std::shared_ptr<Pool> pool;
+  Node freed_by = kNone;  ///< Its stream-ordered free, which unordered work can still race with.
+  bool counted = false;   ///< Against the device's capacity.
+  bool untouched = false;
+
+  std::uint64_t end() const { return range.address + range.bytes; }
+};
+
+/// All the memory that the device can reach. A device address is a host address of the same bytes.
+class MemoryTable {
+ public:
+  MemoryTable(Tracker& tracker, std::uint64_t capacity) : tracker_(tracker), capacity_(capacity) {}
+
+  /// Maps `request.range.bytes` of new memory, which costs nothing until it is touched.
+  Allocation& allocate(Allocation request);
+  /// Adds memory that the program already has.
+  Allocation& adopt(Allocation allocation);
+  /// Says whether an allocation takes up device memory and its pool's.
+  void count(Allocation& allocation, bool counted);
+  void release(std::uint64_t address);
+  void release_all_of(const ContextState& context);
+
+  /// The allocation that holds the address, or null.
+  Allocation* find(std::uint64_t address);
+  /// The same, for bytes that are about to be read or written.
+  Allocation* use(std::uint64_t address);
+  /// The allocation that starts at `pointer`.
+  Allocation& starting_at(const void* pointer, cudaError_t otherwise = cudaErrorInvalidValue);
+  bool overlaps(ByteRange range) const;
+  bool was_freed(std::uint64_t address) const;
+  /// A sentence on what lies near an address that may not be touched.
+  std::string describe_stray(std::uint64_t address) const;
+
+  std::uint64_t free_bytes() const { return capacity_ - used_; }
+
+ private:
+  void quarantine(ByteRange range);
+
+  Tracker& tracker_;
+  std::uint64_t capacity_;
+  std::uint64_t used_ = 0;
+  std::map<std::uint64_t, Allocation> by_end_;
+  std::map<std::uint64_t, ByteRange> freed_by_end_;
+  std::deque<std::uint64_t> freed_order_;
+  std::uint64_t freed_bytes_ = 0;
+};
+
+}  // namespace overlap::vgpu::api

@@ -1,0 +1,191 @@
+#include "vgpu/api/module.hpp"
+
+#include <cstdlib>
+#include <set>
+
+#include "trace/function_name.hpp"
+#include "vgpu/api/call.hpp"
+#include "vgpu/api/gpu.hpp"
+
+namespace overlap::vgpu::api {
+namespace {
+
+int carveout_for(cudaFuncCache preference) {
+  switch (preference) {
+    case cudaFuncCachePreferShared: return cudaSharedmemCarveoutMaxShared;
+    case cudaFuncCachePreferL1: return cudaSharedmemCarveoutMaxL1;
+    case cudaFuncCachePreferEqual: return cudaSharedmemCarveoutMaxShared / 2;
+    default: return cudaSharedmemCarveoutDefault;
+  }
+}
+
+/// The Tracker keeps kernels' names after their modules are gone.
+std::string_view lasting_name(std::string name) {
+  static auto& names = *new std::set<std::string>;
+  return *names.insert(std::move(name)).first;
+}
+
+void load_on_device(ApiCall& call, ContextState& context) {
+  Load load{call.index(), call.time()};
+  call.charge(costs().load_kernel);
+  load.end = call.time();
+  const Index index = gpu().journal.add(load);
+  if (finished_through(context, gpu().last_task)) return;
+
+  Task task{.partition = context.partition, .issued = call.time(), .in_graph = true};
+  task.after.assign(context.tasks.begin(), context.tasks.end());
+  task.on_finish = [load, index](const TaskReport& report) {
+    gpu().journal.update(index, Load{load.call, load.start, report.end});
+  };
+  context.last_load = gpu().submit(std::move(task), context);
+}
+
+}  // namespace
+
+BlockShape Function::shape(int threads, std::size_t dynamic_shared_bytes) const {
+  int preference = carveout_preference;
+  if (preference < 0) preference = carveout_for(cache_preference);
+  if (preference < 0) preference = carveout_for(context->cache_preference);
+  return {threads, resources.registers_per_thread,
+          resources.static_shared_bytes + static_cast<int>(dynamic_shared_bytes), preference};
+}
+
+int Function::most_threads() const {
+  const int bound = kernel->max_threads_per_block;
+  int threads = bound > 0 ? bound : kMostThreadsPerBlock;
+  while (threads > kThreadsPerWarp &&
+         occupancy_of(gpu().profile.device, shape(threads, 0)).blocks_per_sm == 0) {
+    threads -= kThreadsPerWarp;
+  }
+  return threads;
+}
+
+int Function::blocks_per_sm(int threads, std::size_t dynamic_shared_bytes) const {
+  const int bound = kernel->max_threads_per_block;
+  if (threads > (bound > 0 ? bound : kMostThreadsPerBlock)) return 0;
+  if (dynamic_shared_bytes > static_cast<std::size_t>(most_dynamic_shared_bytes)) return 0;
+  return occupancy_of(gpu().profile.device, shape(threads, dynamic_shared_bytes)).blocks_per_sm;
+}
+
+Index Function::site_of(const ptx::SourceLine& line) {
+  const auto [found, is_new] = sites.try_emplace(&line);
+  if (is_new) found->second = gpu().sites.line(line.file, line.line, std::string(name));
+  return found->second;
+}
+
+bool loads_eagerly() {
+  static const char* const mode = std::getenv("CUDA_MODULE_LOADING");
+  return mode != nullptr && std::string_view(mode) == "EAGER";
+}
+
+CUkernel add_kernel(const std::shared_ptr<Library>& library, const char* name) {
+  Symbol& kernel = *gpu().kernels.create();
+  kernel.library = library;
+  kernel.name = name;
+  return kernel.handle;
+}
+
+void load_all_libraries(ApiCall& call, ContextState& context) {
+  for (const auto& library : gpu().translation_units) module_of(call, context, *library);
+}
+
+std::shared_ptr<Module> load_module(ApiCall& call, ContextState& context, ptx::Image image) {
+  const auto allocate = [&](const ptx::Variable& variable) -> void* {
+    const Allocation request{.range = {0, std::max<std::uint64_t>(variable.bytes, 1)},
+                             .kind = variable.managed ? MemoryKind::managed : MemoryKind::device,
+                             .origin = Origin::variable,
+                             .context = context.root};
+    return pointer_to(gpu().memory.allocate(request).range.address);
+  };
+  const int architecture = image.architecture;
+  auto code = std::make_shared<ptx::Module>(std::move(image), allocate);
+
+  Load load{call.index(), call.time(), call.time()};
+  const Index index = gpu().journal.add(load);
+  stall_until_drained(call, context);
+  call.charge(costs().load_kernel);
+  load.end = call.time();
+  gpu().journal.update(index, load);
+
+  auto module = gpu().modules.create();
+  module->context = context.root;
+  module->code = std::move(code);
+  module->architecture = architecture;
+  return module;
+}
+
+Module& module_of(ApiCall& call, ContextState& context, const Library& library) {
+  auto& modules = context.root->modules;
+  if (!modules.contains(&library)) {
+    const auto module = load_module(
+        call, context,
+        library.fat_binary != nullptr ? ptx::read_image(library.fat_binary) : library.image);
+    // Another thread may have loaded it while this one waited.
+    if (!modules.emplace(&library, module).second) unload(*module);
+  }
+  return *modules.at(&library);
+}
+
+void unload(const Module& module) {
+  for (const auto& entry : module.functions) gpu().functions.destroy(entry.second->handle);
+  for (const auto& variable : module.code->variables()) gpu().memory.release(variable.address);
+  gpu().modules.destroy(module.handle);
+}
+
+std::shared_ptr<Function> function_of(ApiCall& call, Module& module, std::string_view name) {
+  const auto found = module.functions.find(name);
+  if (found != module.functions.end()) return found->second;
+  const ptx::Kernel* kernel = module.code->find_kernel(name);
+  require(kernel != nullptr, cudaErrorSymbolNotFound);
+  const ptx::Resources resources = module.code->resources(*kernel);
+
+  auto function = gpu().functions.create();
+  function->code = module.code;
+  function->kernel = kernel;
+  function->context = module.context;
+  function->module = module.handle;
+  function->architecture = module.architecture;
+  function->most_dynamic_shared_bytes = kDefaultSharedBytes - resources.static_shared_bytes;
+  function->name = lasting_name(kernel_name(kernel->name));
+  function->resources = resources;
+  function->index = gpu().journal.add(Kernel{
+      std::string(function->name), resources.registers_per_thread, resources.static_shared_bytes});
+  if (!loads_eagerly()) load_on_device(call, *module.context);
+  module.functions.emplace(name, function);
+  return function;
+}
+
+std::shared_ptr<Function> function_of(ApiCall& call, ContextState& context, const void* kernel) {
+  require(kernel != nullptr || call.is_driver(), cudaErrorInvalidDeviceFunction);
+  const auto registered = gpu().host_kernels.find(kernel);
+  if (registered != gpu().host_kernels.end()) kernel = registered->second;
+  if (gpu().kernels.contains(kernel)) {
+    const auto symbol = gpu().kernels.at(kernel);
+    return function_of(call, module_of(call, context, *symbol->library), symbol->name);
+  }
+  const auto& function = gpu().functions.at(kernel);
+  require(function->context == context.root, cudaErrorInvalidResourceHandle);
+  return function;
+}
+
+ByteRange variable_of(const Module& module, std::string_view name) {
+  const ptx::Variable* variable = module.code->find_variable(name);
+  require(variable != nullptr, cudaErrorSymbolNotFound);
+  return {variable->address, variable->bytes};
+}
+
+ByteRange variable_of(ApiCall& call, const void* symbol) {
+  ContextState& context = call.context();
+  // The host's name for a __managed__ variable is the variable itself.
+  const Allocation* managed = gpu().memory.find(address_of(symbol));
+  if (managed != nullptr && managed->origin == Origin::variable &&
+      managed->kind == MemoryKind::managed) {
+    return managed->range;
+  }
+  const auto found = gpu().host_variables.find(symbol);
+  require(found != gpu().host_variables.end(), cudaErrorInvalidSymbol);
+  const Symbol& variable = found->second;
+  return variable_of(module_of(call, context, *variable.library), variable.name);
+}
+
+}  // namespace overlap::vgpu::api

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "trace/occupancy.hpp"
+#include "vgpu/api/context.hpp"
+#include "vgpu/ptx/module.hpp"
+
+namespace overlap::vgpu::api {
+
+inline constexpr int kThreadsPerWarp = 32;
+inline constexpr int kMostThreadsPerBlock = 1024;
+inline constexpr ptx::Dim3 kMostThreads{1024, 1024, 64};
+inline constexpr ptx::Dim3 kMostBlocks{0x7fffffff, 65535, 65535};
+/// What a block may have without opting in to more.
+inline constexpr int kDefaultSharedBytes = 48 << 10;
+
+/// A kernel in one context.
+struct Function : Handled<CUfunction> {
+  std::shared_ptr<ptx::Module> code;
+  const ptx::Kernel* kernel = nullptr;
+  const ContextState* context = nullptr;
+  CUmodule module = nullptr;
+  int architecture = 0;
+  int most_dynamic_shared_bytes = 0;
+  int carveout_preference = -1;
+  cudaFuncCache cache_preference = cudaFuncCachePreferNone;
+  Index index = kNone;    ///< In Trace::kernels.
+  std::string_view name;  ///< Demangled.
+  ptx::Resources resources;
+  std::unordered_map<const ptx::SourceLine*, Index> sites;
+
+  BlockShape shape(int threads, std::size_t dynamic_shared_bytes) const;
+  int most_threads() const;
+  /// On an idle SM. 0 if it cannot be launched so.
+  int blocks_per_sm(int threads, std::size_t dynamic_shared_bytes) const;
+  Index site_of(const ptx::SourceLine& line);
+};
+
+/// An image, loaded in one context.
+struct Module : Handled<CUmodule> {
+  ContextState* context = nullptr;
+  std::shared_ptr<ptx::Module> code;
+  int architecture = 0;
+  std::map<std::string, std::shared_ptr<Function>, std::less<>> functions;
+};
+
+/// An image that is loaded into each context when it is first needed there.
+struct Library : Handled<CUlibrary> {
+  const void* fat_binary = nullptr;  ///< Of a translation unit; else `image` has been read.
+  ptx::Image image;
+  /// By name, the pointers through which host code reaches its __managed__ variables.
+  std::vector<std::pair<std::string, void**>> managed_variables;
+};
+
+/// A kernel or variable of a library, in no context.
+struct Symbol : Handled<CUkernel> {
+  std::shared_ptr<Library> library;
+  std::string name;
+};
+
+CUkernel add_kernel(const std::shared_ptr<Library>& library, const char* name);
+
+/// Whether CUDA_MODULE_LOADING asks for it.
+bool loads_eagerly();
+void load_all_libraries(ApiCall& call, ContextState& context);
+
+/// Loading a module holds the host until the context's work has ended.
+std::shared_ptr<Module> load_module(ApiCall& call, ContextState& context, ptx::Image image);
+Module& module_of(ApiCall& call, ContextState& context, const Library& library);
+void unload(const Module& module);
+
+/// Loading a function lets the host go on, but on the device it is a barrier to every stream.
+std::shared_ptr<Function> function_of(ApiCall& call, Module& module, std::string_view name);
+/// Takes a kernel's host address, a CUkernel or a CUfunction, and loads what it must.
+std::shared_ptr<Function> function_of(ApiCall& call, ContextState& context, const void* kernel);
+
+ByteRange variable_of(const Module& module, std::string_view name);
+/// Takes the host address of a __device__ or __constant__ variable.
+ByteRange variable_of(ApiCall& call, const void* symbol);
+
+}  // namespace overlap::vgpu::api

@@ -1,0 +1,197 @@
+#include "vgpu/api/transfer.hpp"
+
+#include <cstring>
+
+#include "vgpu/api/call.hpp"
+#include "vgpu/api/gpu.hpp"
+
+namespace overlap::vgpu::api {
+namespace {
+
+bool on_host(MemoryKind kind) { return kind == MemoryKind::pageable || kind == MemoryKind::pinned; }
+
+bool is_empty(const Extent& extent) {
+  return extent.width == 0 || extent.height == 0 || extent.depth == 0;
+}
+
+void check_pitches(const Pitched& place, const Extent& extent) {
+  constexpr std::size_t kAddressSpace = std::size_t{1} << 56;
+  require(extent.width < kAddressSpace);
+  if (extent.height > 1 || place.row_pitch != 0) {
+    require(place.row_pitch >= extent.width, cudaErrorInvalidPitchValue);
+    require(extent.height <= kAddressSpace / place.row_pitch);
+  }
+  if (extent.depth > 1) {
+    require(place.slice_pitch >= std::max(place.row_pitch * extent.height, extent.width));
+    require(extent.depth <= kAddressSpace / place.slice_pitch);
+  }
+}
+
+Pitched located(Pitched place, const Extent& extent) {
+  check_pitches(place, extent);
+  require(place.address != 0 && !gpu().memory.was_freed(place.address));
+  const ByteRange span = span_of(place, extent);
+  if (const Allocation* allocation = gpu().memory.use(place.address)) {
+    require(span.bytes <= allocation->end() - place.address);
+    require(allocation->freed_by == kNone || allocation->origin == Origin::graph);
+    place.kind = allocation->kind;
+  }
+  return place;
+}
+
+Pitched corner_of(const cudaPitchedPtr& box, const cudaPos& position) {
+  const std::size_t slice = box.pitch * box.ysize;
+  return {address_of(box.ptr) + position.z * slice + position.y * box.pitch + position.x, box.pitch,
+          slice};
+}
+
+char* row_at(const Pitched& place, std::size_t y, std::size_t z) {
+  return pointer_to(place.address + z * place.slice_pitch + y * place.row_pitch);
+}
+
+void copy_rows(const Pitched& to, const Pitched& from, const Extent& extent) {
+  for (std::size_t z = 0; z < extent.depth; ++z) {
+    for (std::size_t y = 0; y < extent.height; ++y) {
+      std::memmove(row_at(to, y, z), row_at(from, y, z), extent.width);
+    }
+  }
+}
+
+void fill_row(char* row, const Fill& fill) {
+  if (fill.value_bytes == 1) {
+    std::memset(row, static_cast<int>(fill.value), fill.extent.width);
+    return;
+  }
+  for (std::size_t x = 0; x < fill.extent.width; x += fill.value_bytes) {
+    std::memcpy(row + x, &fill.value, fill.value_bytes);
+  }
+}
+
+void note_box(Footprint& footprint, Touch touch, const Pitched& place, const Extent& extent) {
+  for (std::size_t z = 0; z < extent.depth; ++z) {
+    footprint.add(touch, kNone, address_of(row_at(place, 0, z)), extent.width,
+                  static_cast<std::int64_t>(place.row_pitch), extent.height);
+  }
+}
+
+/// Whether CUDA promises that the copy is complete when the call returns.
+bool complete_on_return(const Copy& copy, Mode mode) {
+  if (on_host(copy.from.kind) && on_host(copy.to.kind)) return true;
+  if (mode == Mode::async) return false;
+  return copy.to.kind != MemoryKind::device ||
+         (copy.from.kind != MemoryKind::device && copy.from.kind != MemoryKind::pageable);
+}
+
+std::vector<Node> nodes_before(Node node) {
+  std::vector<Node> nodes;
+  for (const Edge& edge : host::ordering().predecessors(node)) nodes.push_back(edge.from);
+  return nodes;
+}
+
+}  // namespace
+
+Copy make_copy(Pitched to, Pitched from, Extent extent, cudaMemcpyKind direction) {
+  require(static_cast<unsigned>(direction) <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection);
+  if (is_empty(extent)) return {};
+  Copy copy{located(to, extent), located(from, extent), extent};
+  const bool to_device =
+      direction == cudaMemcpyHostToDevice || direction == cudaMemcpyDeviceToDevice;
+  const bool from_device =
+      direction == cudaMemcpyDeviceToHost || direction == cudaMemcpyDeviceToDevice;
+  require(!to_device || copy.to.kind != MemoryKind::pageable);
+  require(!from_device || copy.from.kind != MemoryKind::pageable);
+  return copy;
+}
+
+Copy make_copy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind direction) {
+  return make_copy({address_of(to)}, {address_of(from)}, {bytes}, direction);
+}
+
+Copy make_copy(const cudaMemcpy3DParms& parameters) {
+  require(parameters.srcArray == nullptr && parameters.dstArray == nullptr,
+          cudaErrorInvalidResourceHandle);
+  const cudaExtent& extent = parameters.extent;
+  return make_copy(corner_of(parameters.dstPtr, parameters.dstPos),
+                   corner_of(parameters.srcPtr, parameters.srcPos),
+                   {extent.width, extent.height, extent.depth}, parameters.kind);
+}
+
+Fill make_fill(Pitched to, Extent extent, std::uint32_t value, std::size_t value_bytes) {
+  if (is_empty(extent)) return {};
+  require(to.address % value_bytes == 0 &&
+          !__builtin_mul_overflow(extent.width, value_bytes, &extent.width));
+  const Fill fill{located(to, extent), extent, value, value_bytes};
+  require(fill.to.kind != MemoryKind::pageable);
+  return fill;
+}
+
+void issue_copy(ApiCall& call, const Form& form, Copy copy) {
+  StreamState& target = call.stream(form.stream);
+  if (is_empty(copy.extent)) return;
+  // A graph reads its source at each launch.
+  copy.staged = copy.from.kind == MemoryKind::pageable && !target.captured.capture;
+  const auto kind = form.mode == Mode::blocking ? CallKind::blocking_copy : CallKind::enqueue;
+  const Node node = issue(call, target, copy, kind);
+  if (node == kNone) return;
+  if (complete_on_return(copy, form.mode)) return call.await({node});
+  if (copy.staged && form.mode == Mode::blocking) call.await(nodes_before(node));
+  if (copy.to.kind == MemoryKind::pageable || (copy.staged && !fits_staging_buffer(copy))) {
+    call.stall_until([node] { return gpu().is_done(node); });
+  }
+}
+
+void issue_fill(ApiCall& call, const Form& form, const Fill& fill) {
+  StreamState& target = call.stream(form.stream);
+  if (is_empty(fill.extent)) return;
+  const bool waits = form.mode == Mode::blocking && fill.to.kind != MemoryKind::device;
+  const Node node = issue(call, target, fill, waits ? CallKind::blocking_copy : CallKind::enqueue);
+  if (waits && node != kNone) call.await({node});
+}
+
+TaskKind engine_for(const Copy& copy) {
+  if (on_host(copy.to.kind)) return TaskKind::download;
+  return on_host(copy.from.kind) ? TaskKind::upload : TaskKind::device_copy;
+}
+
+ByteRange span_of(const Pitched& place, const Extent& extent) {
+  const char* last_row = row_at(place, extent.height - 1, extent.depth - 1);
+  return {place.address, address_of(last_row) + extent.width - place.address};
+}
+
+bool fits_staging_buffer(const Copy& copy) {
+  return copy.extent.bytes() <= gpu().profile.link.staging_bytes;
+}
+
+Nanoseconds staging_time(const Copy& copy) {
+  const LinkRates& link = gpu().profile.link;
+  const auto bytes = static_cast<double>(copy.extent.bytes());
+  return static_cast<Nanoseconds>(bytes / link.pageable_upload - bytes / link.upload);
+}
+
+Copy with_snapshot(Copy copy) {
+  // A larger source cannot change, as its copy holds the host to the end.
+  if (!copy.staged || !fits_staging_buffer(copy)) return copy;
+  const Extent& extent = copy.extent;
+  copy.snapshot.reset(new char[extent.bytes()]);
+  const Pitched packed{address_of(copy.snapshot.get()), extent.width, extent.width * extent.height};
+  copy_rows(packed, copy.from, extent);
+  copy.from = packed;
+  return copy;
+}
+
+void perform(const Copy& copy, Footprint& footprint) {
+  if (is_empty(copy.extent)) return;
+  copy_rows(copy.to, copy.from, copy.extent);
+  if (!copy.staged) note_box(footprint, Touch::read, copy.from, copy.extent);
+  note_box(footprint, Touch::write, copy.to, copy.extent);
+}
+
+void perform(const Fill& fill, Footprint& footprint) {
+  if (is_empty(fill.extent)) return;
+  for (std::size_t z = 0; z < fill.extent.depth; ++z) {
+    for (std::size_t y = 0; y < fill.extent.height; ++y) fill_row(row_at(fill.to, y, z), fill);
+  }
+  note_box(footprint, Touch::write, fill.to, fill.extent);
+}
+
+}  // namespace overlap::vgpu::api

@@ -1,0 +1,10 @@
+test('api',
+  executable('api-test', 'api_test.cpp',
+    dependencies: [gtest_main_dep, test_support_dep],
+    build_by_default: false,
+  ),
+  depends: program_test_depends,
+  env: program_test_env,
+  suite: 'api',
+  timeout: 900,
+)

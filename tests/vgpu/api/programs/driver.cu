@@ -1,0 +1,154 @@
+#include <cuda.h>
+
+#include "scenario.cuh"
+
+constexpr char kModule[] = R"(
+.version 7.0
+.target sm_75
+.address_size 64
+.visible .global .align 4 .u32 bias = 40;
+.visible .entry biased(.param .u64 out, .param .u32 value) {
+  .reg .b32 %r<4>;
+  .reg .b64 %rd<2>;
+  ld.param.u64 %rd1, [out];
+  ld.param.u32 %r1, [value];
+  ld.global.u32 %r2, [bias];
+  add.s32 %r3, %r1, %r2;
+  st.global.u32 [%rd1], %r3;
+  ret;
+})";
+
+__global__ void note_sm(int* seen) {
+  unsigned sm;
+  asm volatile("mov.u32 %0, %%smid;" : "=r"(sm));
+  atomicOr(seen + sm, 1);
+}
+
+CUcontext new_context() {
+  CUcontext context = nullptr;
+#if CUDA_VERSION >= 13000
+  OK(cuCtxCreate(&context, nullptr, 0, 0));
+#else
+  OK(cuCtxCreate(&context, 0, 0));
+#endif
+  return context;
+}
+
+int run_biased(CUfunction function, int value) {
+  CUdeviceptr cell;
+  void* arguments[] = {&cell, &value};
+  OK(cuMemAlloc(&cell, sizeof value));
+  OK(cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr));
+  OK(cuMemcpyDtoH(&value, cell, sizeof value));
+  OK(cuMemFree(cell));
+  return value;
+}
+
+void contexts() {
+  CUdevice device;
+  CUdeviceptr memory;
+  CUcontext current = nullptr;
+  EXPECT_EQ(cuDeviceGet(&device, 0), CUDA_ERROR_NOT_INITIALIZED);
+  OK(cuInit(0));
+  EXPECT_EQ(cuDeviceGet(&device, 99), CUDA_ERROR_INVALID_DEVICE);
+  EXPECT_EQ(cuMemAlloc(&memory, 4), CUDA_ERROR_INVALID_CONTEXT);
+  const auto first = new_context(), second = new_context();
+  EXPECT_EQ(cuMemAlloc(&memory, 0), CUDA_ERROR_INVALID_VALUE);
+  OK(cuCtxPopCurrent(&current));
+  EXPECT(current == second);
+  int* cell = device_cells();
+  store<<<1, 1>>>(cell, 9);
+  EXPECT_EQ(value_of(cell), 9);
+  OK(cuCtxGetCurrent(&current));
+  EXPECT(current == first);
+  OK(cuCtxDestroy(second));
+  OK(cuCtxDestroy(first));
+  OK(cuCtxGetCurrent(&current));
+  EXPECT(current == nullptr);
+  const char* name = nullptr;
+  OK(cuGetErrorName(CUDA_ERROR_NOT_FOUND, &name));
+  OK(std::strcmp(name, "CUDA_ERROR_NOT_FOUND"));
+}
+
+void modules() {
+  OK(cudaFree(nullptr));
+  CUmodule module;
+  CUfunction function;
+  CUdeviceptr bias;
+  EXPECT_EQ(cuModuleLoad(&module, "no such file"), CUDA_ERROR_FILE_NOT_FOUND);
+  EXPECT_EQ(cuModuleLoadData(&module, ".version 7.0\n.target sm_75\n.entry {"),
+            CUDA_ERROR_INVALID_PTX);
+  OK(cuModuleLoadData(&module, kModule));
+  EXPECT_EQ(cuModuleGetFunction(&function, module, "absent"), CUDA_ERROR_NOT_FOUND);
+  OK(cuModuleGetFunction(&function, module, "biased"));
+  EXPECT_EQ(run_biased(function, 2), 42);
+  OK(cuModuleGetGlobal(&bias, nullptr, module, "bias"));
+  OK(cuMemsetD32(bias, 1000, 1));
+  EXPECT_EQ(run_biased(function, 2), 1002);
+
+  const auto other = new_context();
+  void* arguments[] = {&bias, &bias};
+  EXPECT_EQ(cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr),
+            CUDA_ERROR_INVALID_HANDLE);
+  OK(cuCtxDestroy(other));
+  OK(cuModuleUnload(module));
+
+  CUlibrary library;
+  CUkernel kernel;
+  OK(cuLibraryLoadData(&library, kModule, nullptr, nullptr, 0, nullptr, nullptr, 0));
+  OK(cuLibraryGetKernel(&kernel, library, "biased"));
+  EXPECT_EQ(run_biased(reinterpret_cast<CUfunction>(kernel), 3), 43);
+  OK(cuLibraryUnload(library));
+}
+
+void green_contexts() {
+  constexpr int kMostSms = 256;
+  int* seen = device_cells(2 * kMostSms);
+  CUdevResource all, parts[2];
+  unsigned groups = 1;
+  OK(cuDeviceGetDevResource(0, &all, CU_DEV_RESOURCE_TYPE_SM));
+  OK(cuDevSmResourceSplitByCount(parts, &groups, &all, parts + 1, 0, 7));
+  EXPECT_EQ(parts[0].sm.smCount, 8);
+  EXPECT_EQ(parts[1].sm.smCount, all.sm.smCount - 8);
+  for (int i = 0; i < 2; ++i) {
+    CUdevResourceDesc description;
+    CUgreenCtx green;
+    CUstream stream;
+    OK(cuDevResourceGenerateDesc(&description, parts + i, 1));
+    OK(cuGreenCtxCreate(&green, description, 0, CU_GREEN_CTX_DEFAULT_STREAM));
+    EXPECT_EQ(cuGreenCtxStreamCreate(&stream, green, 0, 0), CUDA_ERROR_INVALID_VALUE);
+    OK(cuGreenCtxStreamCreate(&stream, green, CU_STREAM_NON_BLOCKING, 0));
+    note_sm<<<1024, 32, 0, stream>>>(seen + i * kMostSms);
+    OK(cudaStreamSynchronize(stream));
+    OK(cuStreamDestroy(stream));
+    OK(cuGreenCtxDestroy(green));
+  }
+  int host[2][kMostSms], in_first = 0, in_both = 0;
+  OK(cudaMemcpy(host, seen, sizeof host, cudaMemcpyDefault));
+  for (int sm = 0; sm < kMostSms; ++sm) {
+    in_first += host[0][sm];
+    in_both += host[0][sm] & host[1][sm];
+  }
+  EXPECT_EQ(in_first, 8);
+  EXPECT_EQ(in_both, 0);
+}
+
+void entry_points() {
+  void* address = nullptr;
+  cudaDriverEntryPointQueryResult result;
+  OK(cudaFree(nullptr));
+  OK(cudaGetDriverEntryPointByVersion("cuMemAlloc", &address, 12000, 0, &result));
+  CUdeviceptr memory = 0;
+  OK(reinterpret_cast<decltype(&cuMemAlloc)>(address)(&memory, 4));
+  OK(cuMemFree(memory));
+  OK(cudaGetDriverEntryPointByVersion("cuNothing", &address, 12000, 0, &result));
+  EXPECT_EQ(result, cudaDriverEntryPointSymbolNotFound);
+}
+
+int main(int argc, char** argv) {
+  return run_scenarios(argc, argv,
+                       {{"contexts", contexts},
+                        {"modules", modules},
+                        {"green_contexts", green_contexts},
+                        {"entry_points", entry_points}});
+}

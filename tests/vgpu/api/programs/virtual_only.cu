@@ -1,0 +1,121 @@
+// Managed memory, and mistakes that must never run on a real GPU.
+#include <cuda.h>
+#include <sys/resource.h>
+
+#include <csignal>
+
+#include "scenario.cuh"
+
+__managed__ int shared_total = 5;
+
+__global__ void bump_total() { ++shared_total; }
+
+__global__ void wait_for_ever(const volatile int* flag) {
+  while (*flag == 0) {  // mark: never_set
+  }
+}
+
+__global__ void write_at(int* cells, int index) { cells[index] = 1; }  // mark: stray
+
+cudaError_t prefetch(const void* pointer, size_t bytes) {
+#if CUDART_VERSION >= 13000
+  return cudaMemPrefetchAsync(pointer, bytes, {cudaMemLocationTypeDevice, 0}, 0);
+#else
+  return cudaMemPrefetchAsync(pointer, bytes, 0);
+#endif
+}
+
+void managed() {
+  int *cell, concurrent = 0;
+  OK(cudaDeviceGetAttribute(&concurrent, cudaDevAttrConcurrentManagedAccess, 0));
+  OK(cudaMallocManaged(&cell, sizeof(int)));
+  *cell = shared_total;
+  FAILS(prefetch(cell, sizeof(int)), concurrent ? cudaSuccess : cudaErrorInvalidDevice);
+  FAILS(prefetch(cell, 2 * sizeof(int)), cudaErrorInvalidValue);
+  FAILS(prefetch(device_cells(), sizeof(int)), cudaErrorInvalidValue);
+  FAILS(cudaStreamAttachMemAsync(nullptr, cell), cudaErrorInvalidValue);
+
+  const auto own = new_stream(), other = new_stream();
+  OK(cudaStreamAttachMemAsync(own, cell));
+  add<<<1, 1, 0, own>>>(cell, 2);
+  bump_total<<<1, 1, 0, other>>>();
+  OK(cudaStreamSynchronize(own));
+  EXPECT_EQ(*cell, 7);
+  OK(cudaStreamSynchronize(other));
+  EXPECT_EQ(shared_total, 6);
+}
+
+void untouched_memory() {
+  constexpr size_t kBytes = size_t{60} << 30;
+  int* cells;
+  for (int round = 0; round < 3; ++round) {
+    OK(cudaMalloc(&cells, kBytes));
+    int* last = cells + kBytes / sizeof(int) - 1;
+    store<<<1, 1>>>(last, round);
+    EXPECT_EQ(value_of(last), round);
+    OK(cudaFree(cells));
+  }
+  rusage usage;
+  getrusage(RUSAGE_SELF, &usage);
+  EXPECT(usage.ru_maxrss < 200 * 1024);
+}
+
+void unsupported_runtime() {
+  cudaIpcMemHandle_t handle;
+  cudaIpcGetMemHandle(&handle, device_cells());  // mark: unsupported_runtime
+}
+
+void unsupported_driver() {
+  CUarray array;
+  cuArrayCreate(&array, nullptr);  // mark: unsupported_driver
+}
+
+void overrun() { write_at<<<1, 1>>>(device_cells(4), 4); }
+
+void use_after_free() {
+  int* cell = device_cells();
+  cudaFree(cell);
+  write_at<<<1, 1>>>(cell, 0);
+}
+
+void use_after_pool_free() {
+  int* cell;
+  cudaMallocAsync(&cell, sizeof(int), nullptr);
+  cudaFreeAsync(cell, nullptr);
+  write_at<<<1, 1>>>(cell, 0);
+}
+
+void never_set() {
+  wait_for_ever<<<1, 1>>>(device_cells());
+  cudaDeviceSynchronize();
+}
+
+// The first free does wait for the kernel, but nothing promises that.
+void free_as_barrier() {
+  int *cell = device_cells(), *spare = device_cells();
+  store<<<1, 1, 0, new_stream()>>>(cell, 1);
+  cudaFree(spare);
+  add<<<1, 1, 0, new_stream()>>>(cell, 1);
+}
+
+void crash() {
+  int* cell = device_cells();
+  store<<<1, 1>>>(cell, 1);
+  cudaDeviceSynchronize();
+  add<<<1, 1>>>(cell, 1);
+  std::raise(SIGKILL);
+}
+
+int main(int argc, char** argv) {
+  return run_scenarios(argc, argv,
+                       {{"managed", managed},
+                        {"untouched_memory", untouched_memory},
+                        {"unsupported_runtime", unsupported_runtime},
+                        {"unsupported_driver", unsupported_driver},
+                        {"overrun", overrun},
+                        {"use_after_free", use_after_free},
+                        {"use_after_pool_free", use_after_pool_free},
+                        {"never_set", never_set},
+                        {"free_as_barrier", free_as_barrier},
+                        {"crash", crash}});
+}
