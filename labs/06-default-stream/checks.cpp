@@ -1,0 +1,29 @@
+#include "judge/jobs.hpp"
+#include "reference.hpp"
+
+using namespace overlap::judge;
+
+namespace {
+
+void expect_sums(bool decoded) {
+  expect_given_work("add_up", kJobs, kKernelMs);
+  expect_values<std::uint32_t>("sums", kJobs,
+                               [=](std::size_t i) { return expected_sum(seed(), i, decoded); });
+}
+
+}  // namespace
+
+TEST(streams, values) { expect_sums(false); }
+TEST(streams, ordering) { expect_no_ordering_errors(); }
+TEST(streams, overlap) { expect_each_beside_the_last("add_up"); }
+TEST(streams, speed) { expect_gain(); }
+
+TEST(threads, values) { expect_sums(false); }
+TEST(threads, ordering) { expect_no_ordering_errors(); }
+TEST(threads, overlap) { expect_each_beside_the_last("add_up"); }
+TEST(threads, speed) { expect_gain(); }
+
+TEST(library, values) { expect_sums(true); }
+TEST(library, ordering) { expect_no_ordering_errors(); }
+TEST(library, overlap) { expect_each_beside_the_last("add_up"); }
+TEST(library, speed) { expect_gain(); }

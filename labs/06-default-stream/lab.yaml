@@ -1,0 +1,49 @@
+title: The default stream
+minutes: 35
+samples: 9
+sources:
+  - {file: library.cu}
+parts:
+  - name: streams
+    title: Find what is in the legacy stream
+    hints:
+      - The loop issues three operations for each job. Which stream does each of them go to?
+      - A call with no stream argument goes to the legacy default stream, even if its name ends in
+        Async. It waits for every blocking stream, and they all wait for it.
+      - Pass streams[i] as the last argument of both cudaMemsetAsync and cudaMemcpyAsync.
+    criteria:
+      values: {}
+      ordering: {}
+      overlap: {points: 10, threshold: 0.6}
+      speed: {points: 15, threshold: 0.8}
+  - name: threads
+    title: Serve from four host threads
+    hints:
+      - How many default streams do four host threads have?
+      - They share one. Each thread needs a stream of its own for all three operations, and must
+        wait for that stream before it returns.
+      - Use cudaMemsetAsync, the launch and cudaMemcpyAsync with cudaStreamPerThread, and end with
+        cudaStreamSynchronize(cudaStreamPerThread).
+    criteria:
+      values: {}
+      ordering: {}
+      overlap: {points: 15, threshold: 0.6}
+      speed: {points: 20, threshold: 0.8}
+  - name: library
+    title: Live with a library that uses the legacy stream
+    hints:
+      - The library's kernel is in the legacy stream. Which kinds of stream does it wait for?
+      - The per-thread stream is a blocking stream. You need one that the legacy stream ignores.
+      - Make the stream with cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking). Then ask
+        what makes add_up wait for the decoding.
+    criteria:
+      values: {}
+      ordering:
+        hints:
+          - In the starter, what made add_up wait for the library's kernel?
+          - A non-blocking stream ignores the legacy stream in both directions. You must now state
+            the one dependency that you need.
+          - After library_decode, call cudaEventRecord(event, cudaStreamLegacy) and then
+            cudaStreamWaitEvent(stream, event). Wait for your stream before you return.
+      overlap: {points: 15, threshold: 0.6}
+      speed: {points: 25, threshold: 0.8}

@@ -1,0 +1,49 @@
+title: Hidden waits
+minutes: 35
+samples: 7
+parts:
+  - name: predict
+    title: Predict which calls serialise
+    hints:
+      - A running kernel might be using any memory. Which of these calls could harm it?
+      - New memory cannot be in use yet. Memory that is being freed might be, unless the free is
+        itself queued in a stream.
+      - Return call == Call::free || call == Call::free_host, and compare with the table.
+    criteria:
+      prediction: {points: 10}
+  - name: download
+    title: Download without waiting
+    hints:
+      - On the timeline, what is the host doing while the first kernel runs?
+      - A copy engine cannot write to pageable memory. The driver copies to a buffer of its own,
+        and holds your thread until it can pass the bytes on.
+      - In allocate_results, use cudaMallocHost in place of malloc.
+    criteria:
+      values: {}
+      ordering: {}
+      overlap: {points: 10, threshold: 0.6}
+      speed: {points: 20, threshold: 0.8}
+  - name: scratch
+    title: Free without waiting
+    hints:
+      - The scratch memory is freed while its kernels are still queued. Why is that safe?
+      - cudaFree waits for the GPU. Either free later, or put the free in the stream, behind the
+        kernels that use the memory.
+      - Use cudaMallocAsync(&scratch, kJobBytes, job.stream) and cudaFreeAsync(scratch, job.stream).
+    criteria:
+      values: {}
+      ordering: {}
+      overlap: {points: 10, threshold: 0.6}
+      speed: {points: 20, threshold: 0.8}
+  - name: thrust
+    title: Call Thrust without waiting
+    hints:
+      - Thrust's first argument is a policy. What does thrust::device say about streams?
+      - There are two things to change. Thrust must use the job's stream, and must not wait for it
+        before it returns.
+      - Pass thrust::cuda::par_nosync.on(job.stream) as the policy.
+    criteria:
+      values: {}
+      ordering: {}
+      overlap: {points: 10, threshold: 0.6}
+      speed: {points: 20, threshold: 0.8}

@@ -1,0 +1,167 @@
+#include <cuda_occupancy.h>
+
+#include <labkit/harness.cuh>
+
+#include "lab.cuh"
+
+using labkit::Buffer;
+using labkit::device_attribute;
+using labkit::Nanoseconds;
+
+namespace {
+
+constexpr Nanoseconds kWaveTime = labkit::kMillisecond;
+constexpr int kBigWaves = 10;
+constexpr Nanoseconds kSmallTime = kSmallMs * labkit::kMillisecond;
+
+__global__ void wave() { labkit::wait_until(labkit::now() + kWaveTime); }
+
+__device__ void hold_and_write(const unsigned* in, unsigned* out, Nanoseconds duration) {
+  const Nanoseconds start = labkit::now();
+  if (threadIdx.x == 0) out[blockIdx.x] = labkit::mix(in[blockIdx.x]);
+  labkit::wait_until(start + duration);
+}
+
+__global__ void small_grid(const unsigned* in, unsigned* out) {
+  hold_and_write(in, out, kSmallTime);
+}
+
+__global__ void big_grid(const unsigned* in, unsigned* out) {
+  hold_and_write(in, out, kSmallTime / 2 / kBigWaves);
+}
+
+__global__ void stretch_jobs(Batch batch, int first_job) {
+  stretch_key(batch, first_job + blockIdx.x, threadIdx.x);
+}
+
+template <typename Kernel>
+int blocks_at_once(Kernel kernel) {
+  int per_sm = 0;
+  CUDA_CHECK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_sm, kernel, kGridThreads, 0));
+  return per_sm * labkit::sm_count();
+}
+
+bool toolkit_agrees(const Block& block, const Fit& answer) {
+  cudaDeviceProp properties{};
+  CUDA_CHECK(cudaGetDeviceProperties(&properties, 0));
+  const cudaOccDeviceProp device(properties);
+  const cudaOccDeviceState state;
+  cudaOccFuncAttributes kernel;
+  kernel.maxThreadsPerBlock = block.threads;
+  kernel.numRegs = block.registers_per_thread;
+  cudaOccResult result{};
+  cudaOccMaxActiveBlocksPerMultiprocessor(&result, &device, &kernel, &state, block.threads,
+                                          block.shared_bytes);
+  const int allowed[] = {result.blockLimitWarps, result.blockLimitRegs, result.blockLimitSharedMem,
+                         result.blockLimitBlocks};
+  return answer.blocks == result.activeBlocksPerMultiprocessor &&
+         answer.blocks == allowed[static_cast<int>(answer.limit)];
+}
+
+void occupancy(labkit::Harness& harness) {
+  const Sm sm{labkit::threads_per_sm(), device_attribute(cudaDevAttrMaxRegistersPerMultiprocessor),
+              device_attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor),
+              device_attribute(cudaDevAttrMaxBlocksPerMultiprocessor),
+              device_attribute(cudaDevAttrReservedSharedMemoryPerBlock)};
+  labkit::wait_for_device();
+  std::vector<Fit> answers;
+  for (const Block& block : kShapes) {
+    const Fit answer = answers.emplace_back(fit(sm, block));
+    if (!harness.standalone()) continue;
+    char detail[128];
+    std::snprintf(detail, sizeof detail, "%d threads, %d registers, %d KiB: %d blocks, by %s",
+                  block.threads, block.registers_per_thread, block.shared_bytes / 1024,
+                  answer.blocks, kLimitNames[static_cast<int>(answer.limit)]);
+    harness.verdict("fit", toolkit_agrees(block, answer), detail);
+  }
+  harness.write("fits", answers.data(), answers.size());
+}
+
+void predict(labkit::Harness& harness) {
+  const int at_once = blocks_at_once(wave);
+  labkit::Stream streams[kStreams];
+  std::vector<double> predictions;
+  std::vector<std::string> names;
+  names.reserve(2 * kWorkloadCount);  // The phases point into these.
+  std::vector<labkit::Phase> phases;
+  for (const Workload& workload : kWorkloads) {
+    const int blocks = at_once * workload.quarters / 4;
+    predictions.push_back(predict_speedup(workload.jobs, blocks, at_once));
+    for (const int count : {1, workload.jobs}) {
+      names.push_back((count == 1 ? "serial " : "streams ") + std::to_string(predictions.size()));
+      phases.push_back({names.back().c_str(), [=, &streams] {
+                          for (int job = 0; job < workload.jobs; ++job) {
+                            wave<<<blocks, kGridThreads, 0, streams[job % count]>>>();
+                          }
+                        }});
+    }
+  }
+  const std::vector<labkit::Timing> timings = harness.measure(phases);
+  for (int i = 0; i < kWorkloadCount; ++i) {
+    std::printf("  %d: %d jobs of %.2f GPUs each: predicted %.2fx, ran %.2fx\n", i + 1,
+                kWorkloads[i].jobs, kWorkloads[i].quarters / 4.0, predictions[i],
+                timings[2 * i].median_ms / timings[2 * i + 1].median_ms);
+  }
+  harness.write("predictions", predictions.data(), predictions.size());
+}
+
+void batch(labkit::Harness& harness) {
+  const int jobs = labkit::sm_count();
+  Buffer<unsigned> keys(jobs * kKeysPerJob), hashes(keys.size());
+  const Batch work{jobs, harness.scaled(kRounds), keys, hashes};
+  labkit::Stream owned[kStreams];
+  const std::vector<cudaStream_t> streams(owned, owned + kStreams);
+  const auto in_streams = [&](int count) {
+    for (int job = 0; job < jobs; ++job) {
+      stretch_jobs<<<1, kKeysPerJob, 0, streams[job % count]>>>(work, job);
+    }
+  };
+  harness.random_input(keys);
+  harness.output("hashes", hashes.get(), hashes.size(), [&](size_t i) {
+    return stretch(labkit::random_bits(harness.seed(), i), work.rounds);
+  });
+  harness.measure({{"one stream", [&] { in_streams(1); }},
+                   {"baseline", [&] { in_streams(kStreams); }},
+                   {"bound", [&] { stretch_jobs<<<jobs, kKeysPerJob, 0, streams[0]>>>(work, 0); }},
+                   {"learner", [&] { run_batch(work, streams.data()); }}});
+}
+
+void order(labkit::Harness& harness) {
+  const int at_once = blocks_at_once(big_grid);
+  const int few = std::max(1, at_once / 32);
+  const int many = kBigWaves * (at_once - 2 * few);
+  Buffer<unsigned> in(2 * (few + many)), out(in.size());
+  labkit::Stream streams[4];
+  Grid grids[4];
+  for (int i = 0, first = 0; i < 4; first += grids[i++].blocks) {
+    grids[i] = {i < 2 ? small_grid : big_grid, i < 2 ? few : many, in + first, out + first,
+                streams[i]};
+  }
+  const auto in_order = [&](std::initializer_list<int> order) {
+    for (const int i : order) {
+      const Grid& grid = grids[i];
+      grid.kernel<<<grid.blocks, kGridThreads, 0, grid.stream>>>(grid.in, grid.out);
+    }
+  };
+  harness.random_input(in);
+  harness.number("blocks", in.size());
+  harness.output("words", out.get(), out.size(),
+                 [&](size_t i) { return expected_block_word(harness.seed(), i); });
+  harness.measure({{"baseline",
+                    [&] {
+                      in_order({2, 0, 3, 1});
+                    }},
+                   {"bound",
+                    [&] {
+                      in_order({0, 1, 2, 3});
+                    }},
+                   {"learner", [&] { launch_four(grids, grids + 2); }}});
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  return labkit::run_parts(
+      argc, argv,
+      {{"occupancy", occupancy}, {"predict", predict}, {"batch", batch}, {"order", order}});
+}

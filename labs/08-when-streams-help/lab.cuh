@@ -1,0 +1,47 @@
+// What the exercise is given, and what it must define.
+#pragma once
+
+#include <labkit/error.hpp>
+
+#include "reference.hpp"  // Block, Limit and Fit are there.
+
+// Part 1. What one SM of this GPU has.
+struct Sm {
+  int threads;
+  int registers;
+  int shared_bytes;
+  int block_slots;
+  int reserved_shared_bytes;  // The driver adds this much to what each block asks for.
+};
+
+// Part 3. Many small jobs, none of which depends on another.
+struct Batch {
+  int jobs;
+  int rounds;
+  const unsigned* keys;  // On the GPU: kKeysPerJob for each job.
+  unsigned* hashes;      // The same.
+};
+constexpr int kStreams = 8;
+
+// The work of one thread: `key` runs from 0 to kKeysPerJob - 1.
+__device__ inline void stretch_key(const Batch& batch, int job, int key) {
+  const int i = job * kKeysPerJob + key;
+  batch.hashes[i] = stretch(batch.keys[i], batch.rounds);
+}
+
+// Part 4. Four independent grids, each with a stream of its own. A small one takes
+// 2 ms and needs 1/32 of the GPU. A big one is ten GPUs' worth of blocks of 0.1 ms each.
+struct Grid {
+  void (*kernel)(const unsigned* in, unsigned* out);
+  int blocks;
+  const unsigned* in;
+  unsigned* out;
+  cudaStream_t stream;
+};
+constexpr int kGridThreads = 512;
+
+// You define these.
+Fit fit(const Sm& sm, const Block& block);
+double predict_speedup(int jobs, int blocks_per_job, int blocks_at_once);
+void run_batch(const Batch& batch, const cudaStream_t* streams);
+void launch_four(const Grid* small, const Grid* big);

@@ -1,0 +1,52 @@
+title: When streams help
+minutes: 45
+samples: 9
+parts:
+  - name: occupancy
+    title: Work out how many blocks an SM holds
+    hints:
+      - Sm has four things that blocks use up. How many blocks would each allow, if it were the
+        only one?
+      - Divide what the SM has by what a block takes, and keep the smallest. A block takes
+        threads * registers_per_thread registers, and the driver's reserve on top of its shared
+        memory.
+      - The four counts are sm.threads / block.threads, sm.registers / (block.threads *
+        block.registers_per_thread), sm.shared_bytes / (block.shared_bytes +
+        sm.reserved_shared_bytes) unless that sum is 0, and sm.block_slots.
+    criteria:
+      prediction: {points: 25}
+  - name: predict
+    title: Predict what streams gain
+    samples: 5
+    hints:
+      - One job is one and a quarter GPUs' worth of blocks. How long does it take alone, and how
+        much of the GPU is idle at the end?
+      - Count waves, rounding up. In one stream each job is rounded up on its own. In separate
+        streams the blocks of all the jobs are rounded up together.
+      - With waves(b) = (b + blocks_at_once - 1) / blocks_at_once, return 1.0 * jobs *
+        waves(blocks_per_job) / waves(jobs * blocks_per_job).
+    criteria:
+      prediction: {points: 25, threshold: 0.9}
+  - name: batch
+    title: Beat eight streams
+    virtual_scale: 0.1
+    hints:
+      - Eight streams run eight blocks at a time. How many could this GPU run?
+      - More streams would still pay for one launch a job. The jobs all run the same code, so one
+        launch can do them all.
+      - Launch <<<batch.jobs, kKeysPerJob>>> once, and use blockIdx.x as the job.
+    criteria:
+      values: {}
+      ordering: {}
+      speed: {points: 25, threshold: 0.95}
+  - name: order
+    title: Order two small and two big grids
+    hints:
+      - On the timeline, when does a small grid start, compared with the big one before it?
+      - A grid places no block until the grid before it has placed its last. A small grid is placed
+        at once, and then keeps out of the way.
+      - Launch small[0] and small[1] first, and then the two big grids.
+    criteria:
+      values: {}
+      ordering: {}
+      speed: {points: 25, threshold: 0.8}

@@ -1,0 +1,170 @@
+#include <labkit/harness.cuh>
+
+#include "lab.cuh"
+
+using labkit::Buffer;
+
+namespace {
+
+constexpr int kLongWalk = 3000;  // Steps at scale 1, for a few walkers.
+constexpr int kShortWalk = 200;  // For many.
+
+__global__ void link_table(unsigned* next, unsigned last_index) {
+  const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+  next[i] = (i * kMultiplier + kIncrement) & last_index;
+}
+
+size_t table_size(const labkit::Harness& harness) {
+  const size_t cache_words = labkit::device_attribute(cudaDevAttrL2CacheSize) / sizeof(unsigned);
+  size_t size = 1 << 20;
+  while (size < static_cast<size_t>(harness.scaled(8 * cache_words))) size *= 2;
+  return size;
+}
+
+class Workload {
+ public:
+  explicit Workload(const labkit::Harness& harness) : next_(table_size(harness)) {
+    link_table<<<next_.size() / 256, 256>>>(next_, next_.size() - 1);
+    std::vector<unsigned> starts(input.size());
+    labkit::fill_random(starts.data(), starts.size(), harness.seed());
+    CUDA_CHECK(cudaMemcpy(input, starts.data(), input.bytes(), cudaMemcpyHostToDevice));
+    labkit::wait_for_device();
+  }
+
+  Walk walking(int walkers, int steps) const {
+    return {walkers, steps, static_cast<unsigned>(next_.size() - 1), next_, input, ends};
+  }
+
+  Crunch crunching(int rounds) const {
+    const auto* in = reinterpret_cast<const uint4*>(input.get());
+    return {threads, rounds, kMultiplier, kIncrement, in, reinterpret_cast<uint4*>(out.get())};
+  }
+
+  void launch(const Walk& work) const {
+    const int block = work.walkers > sms * 256 ? 256 : kWarp;
+    walk<<<labkit::blocks_for(work.walkers, block), block, 0, stream>>>(work);
+  }
+
+  void launch(const Crunch& work) const { crunch<<<work.items / 256, 256, 0, stream>>>(work); }
+
+  // A run with no repeats is taken off, which leaves the time of the loop alone.
+  double step_ns(int walkers, int steps) const {
+    return (time_ns(walking(walkers, steps)) - time_ns(walking(walkers, 0))) / steps;
+  }
+
+  double round_ns(int rounds) const {
+    return (time_ns(crunching(rounds)) - time_ns(crunching(0))) / rounds;
+  }
+
+  const int sms = labkit::sm_count();
+  const int threads = sms * labkit::threads_per_sm();
+  Buffer<unsigned> input{4 * static_cast<size_t>(threads)};
+  Buffer<unsigned> out{input.size()};
+  Buffer<unsigned> ends{input.size()};
+  labkit::Stream stream;
+
+ private:
+  template <typename Work>
+  double time_ns(const Work& work) const {
+    const labkit::Repeats repeats{.warm_ups = 1, .samples = labkit::on_virtual_gpu() ? 1 : 5};
+    return 1e6 * labkit::time_on_device(
+                     stream, [&] { launch(work); }, repeats)
+                     .low_ms;
+  }
+
+  Buffer<unsigned> next_;
+};
+
+void predict(labkit::Harness& harness) {
+  const Workload work(harness);
+  const int long_walk = harness.scaled(kLongWalk);
+  const int short_walk = harness.scaled(kShortWalk);
+  const double latency_ns = work.step_ns(work.sms * kWarp / 2, long_walk);
+  const double most_loads_per_ns = work.threads / 2 / work.step_ns(work.threads / 2, short_walk);
+  std::printf("  latency %.0f ns, at most %.1f loads per ns\n", latency_ns, most_loads_per_ns);
+  harness.number("latency_ns", latency_ns);
+  harness.number("most_loads_per_ns", most_loads_per_ns);
+
+  // The trials keep clear of the corner where the two limits meet, which real memory rounds off.
+  const struct {
+    const char *phase, *empty_phase;
+    double load;
+  } plans[] = {{"trial 1", "no steps 1", 0.125},
+               {"trial 2", "no steps 2", 0.25},
+               {"trial 3", "no steps 3", 3},
+               {"trial 4", "no steps 4", 5}};
+  std::vector<Trial> trials;
+  std::vector<labkit::Phase> phases;
+  for (const auto& plan : plans) {
+    const int walkers =
+        std::clamp<double>(plan.load * latency_ns * most_loads_per_ns, 1, work.input.size());
+    const int steps = plan.load < 1 ? long_walk : short_walk;
+    trials.push_back({walkers, steps, predict_step_ns(walkers, latency_ns, most_loads_per_ns)});
+    phases.push_back({plan.phase, [=, &work] { work.launch(work.walking(walkers, steps)); }});
+    phases.push_back({plan.empty_phase, [=, &work] { work.launch(work.walking(walkers, 0)); }});
+  }
+  const std::vector<labkit::Timing> timings = harness.measure(phases);
+  for (size_t i = 0; i < trials.size(); ++i) {
+    const double loop_ms = timings[2 * i].median_ms - timings[2 * i + 1].median_ms;
+    std::printf("  %6d walkers: predicted %.0f ns a step, took %.0f\n", trials[i].walkers,
+                trials[i].predicted_ns, 1e6 * loop_ms / trials[i].steps);
+  }
+  harness.write("trials", trials.data(), trials.size());
+}
+
+void measure(labkit::Harness& harness, void (*learner)(const Job&)) {
+  const Workload work(harness);
+  const Walk walking = work.walking(work.sms * kWarp, harness.scaled(kLongWalk));
+  const double walk_ns = walking.steps * work.step_ns(walking.walkers, walking.steps);
+  const double rounds = walk_ns / work.round_ns(harness.scaled(kLongWalk, 16));
+  const Crunch crunching = work.crunching(std::max(1, static_cast<int>(rounds / 16)) * 16);
+  labkit::Stream second_stream;
+  const Job job{walking, crunching, work.sms, work.stream, second_stream};
+
+  harness.number("steps", walking.steps);
+  harness.number("last_index", walking.last_index);
+  harness.number("rounds", crunching.rounds);
+  const auto input = [&](size_t i) { return labkit::random_bits(harness.seed(), i); };
+  harness.random_input(work.input);
+  harness.output("walked", walking.ends, walking.walkers,
+                 [&](size_t i) { return advanced(input(i), walking.steps) & walking.last_index; });
+  harness.output("crunched", work.out.get(), work.out.size(),
+                 [&](size_t i) { return advanced(input(i), crunching.rounds); });
+  const auto in_turn = [&] {
+    work.launch(walking);
+    work.launch(crunching);
+  };
+  harness.measure({{"baseline", in_turn},
+                   {"bound", [&] { work.launch(walking); }},
+                   {"learner", [&] { learner(job); }}});
+}
+
+void streams(labkit::Harness& harness) { measure(harness, run_two_kernels); }
+void roles(labkit::Harness& harness) { measure(harness, run_one_kernel); }
+
+// One launch for each kind of limit, and no stopwatch to get in a profiler's way.
+void profile(labkit::Harness& harness) {
+  const Workload work(harness);
+  work.launch(work.walking(work.sms * kWarp, harness.scaled(kLongWalk)));
+  work.launch(work.walking(work.threads, harness.scaled(kShortWalk)));
+  work.launch(work.crunching(harness.scaled(4 * kLongWalk)));
+  labkit::wait_for_device();
+  std::printf("  launched a few walkers, many walkers, and crunch\n");
+}
+
+}  // namespace
+
+__global__ void walk(Walk work) {
+  const int walker = blockIdx.x * blockDim.x + threadIdx.x;
+  if (walker < work.walkers) walk_one(work, walker);
+}
+
+__global__ void crunch(Crunch work) {
+  crunch_share(work, blockIdx.x * blockDim.x + threadIdx.x, gridDim.x * blockDim.x);
+}
+
+int main(int argc, char** argv) {
+  return labkit::run_parts(
+      argc, argv,
+      {{"predict", predict}, {"streams", streams}, {"roles", roles}, {"profile", profile}});
+}

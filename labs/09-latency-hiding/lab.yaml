@@ -1,0 +1,38 @@
+title: Latency hiding
+minutes: 45
+samples: 9
+virtual_scale: 0.04
+parts:
+  - name: predict
+    title: Tell a latency limit from a bandwidth limit
+    samples: 5
+    hints:
+      - What does the starter predict for a single walker? Could a load come back that soon?
+      - A step can be no quicker than one load's round trip, and no quicker than memory can serve
+        all the walkers. The slower of the two decides.
+      - Return the larger of latency_ns and walkers / most_loads_per_ns.
+    criteria:
+      prediction: {points: 25, threshold: 0.8}
+  - name: streams
+    title: Walk and crunch in two streams
+    hints:
+      - Once crunch has started, how many thread slots does an SM have left?
+      - The walk needs one warp on each SM, and needs it from the start. The crunching loses
+        nothing by being a block short.
+      - Launch walk first, and crunch second, each in its own stream.
+    criteria:
+      values: {}
+      ordering: {}
+      speed: {points: 35, threshold: 0.8}
+  - name: roles
+    title: Walk and crunch in one kernel
+    hints:
+      - A warp does one thing at a time. Which warp of a block finishes last, and why?
+      - Let the first warp of each block only walk, and let the others share all the crunching.
+        Four to eight crunching warps keep an SM busy.
+      - Launch kWarp + 256 threads a block. If threadIdx.x < kWarp, walk. Otherwise call
+        crunch_share(crunching, blockIdx.x * 256 + threadIdx.x - kWarp, gridDim.x * 256).
+    criteria:
+      values: {}
+      ordering: {}
+      speed: {points: 40, threshold: 0.8}

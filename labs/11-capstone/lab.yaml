@@ -1,0 +1,25 @@
+title: "Capstone: a whole pipeline"
+minutes: 60
+samples: 7
+virtual_scale: 0.375
+parts:
+  - name: pipeline
+    title: Bring the pipeline to the bound
+    hints:
+      - Read the first finding. What was the host or the GPU waiting for at that line, and did it
+        need to?
+      - One wait hides the next, so the time may not move until the last is gone. Four lines keep
+        the frames apart. You met their kinds in labs 02, 06 and 07.
+      - Pin host_counts with cudaMallocHost. Give each slot its own `corrected` buffer. Pass
+        slot.stream to cudaMemsetAsync. Take cudaStreamSynchronize out of check_launch.
+    criteria:
+      values: {}
+      ordering:
+        hints:
+          - The finding names two lines that touch the same memory. Which streams are they in?
+          - Being issued first is no promise of finishing first. Every stream that reads the
+            offsets must wait for their upload.
+          - Record an event in settings_stream after the upload, and call cudaStreamWaitEvent on
+            the stream of each slot.
+      overlap: {points: 30, threshold: 0.8}
+      speed: {points: 70, threshold: 0.8}

@@ -1,0 +1,37 @@
+// Lab 06, solved. README.md beside this file says why it works.
+#include "lab.cuh"
+
+// All three steps name the stream, so none of them lands in the legacy one.
+void enqueue(const Job& job, cudaStream_t stream) {
+  CUDA_CHECK(cudaMemsetAsync(job.sum, 0, sizeof(unsigned), stream));
+  add_up<<<1, kThreads, 0, stream>>>(job);
+  CUDA_CHECK(
+      cudaMemcpyAsync(job.result, job.sum, sizeof(unsigned), cudaMemcpyDeviceToHost, stream));
+}
+
+void run_all(const Job* jobs, const cudaStream_t* streams) {
+  for (int i = 0; i < kJobs; ++i) enqueue(jobs[i], streams[i]);
+}
+
+void serve(const Job& job) {
+  enqueue(job, cudaStreamPerThread);
+  CUDA_CHECK(cudaStreamSynchronize(cudaStreamPerThread));
+}
+
+void decode_and_serve(const Job& job) {
+  // The library's kernel does not wait for a non-blocking stream...
+  cudaStream_t stream;
+  cudaEvent_t decoded;
+  CUDA_CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  CUDA_CHECK(cudaEventCreateWithFlags(&decoded, cudaEventDisableTiming));
+
+  // ...and the stream does not wait for the library's kernel, unless it is told to.
+  library_decode(job);
+  CUDA_CHECK(cudaEventRecord(decoded, cudaStreamLegacy));
+  CUDA_CHECK(cudaStreamWaitEvent(stream, decoded));
+
+  enqueue(job, stream);
+  CUDA_CHECK(cudaStreamSynchronize(stream));
+  CUDA_CHECK(cudaEventDestroy(decoded));
+  CUDA_CHECK(cudaStreamDestroy(stream));
+}

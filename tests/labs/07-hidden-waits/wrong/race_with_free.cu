@@ -1,0 +1,50 @@
+// fails only: scratch.ordering
+// Frees all the scratch memory behind the last job, which need not finish last.
+#include <thrust/execution_policy.h>
+#include <thrust/transform.h>
+
+#include "lab.cuh"
+
+bool serialises(Call call) { return call == Call::free || call == Call::free_host; }
+
+unsigned* allocate_results(size_t bytes) {
+  unsigned* results;
+  CUDA_CHECK(cudaMallocHost(&results, bytes));
+  return results;
+}
+
+void run_and_download(const Job* jobs, unsigned* results) {
+  for (int i = 0; i < kJobs; ++i) {
+    const Job& job = jobs[i];
+    slow_step<<<1, kThreads, 0, job.stream>>>(job.input, job.output);
+    CUDA_CHECK(cudaMemcpyAsync(results + i * kThreads, job.output, kJobBytes,
+                               cudaMemcpyDeviceToHost, job.stream));
+  }
+}
+
+void keep_pool_memory() {
+  cudaMemPool_t pool;
+  std::uint64_t bytes_to_keep = UINT64_MAX;
+  CUDA_CHECK(cudaDeviceGetDefaultMemPool(&pool, 0));
+  CUDA_CHECK(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &bytes_to_keep));
+}
+
+void run_with_scratch(const Job* jobs) {
+  keep_pool_memory();
+  unsigned* scratch[kJobs];
+  for (int i = 0; i < kJobs; ++i) {
+    CUDA_CHECK(cudaMallocAsync(&scratch[i], kJobBytes, jobs[i].stream));
+    slow_step<<<1, kThreads, 0, jobs[i].stream>>>(jobs[i].input, scratch[i]);
+    quick_step<<<1, kThreads, 0, jobs[i].stream>>>(scratch[i], jobs[i].output);
+  }
+  for (unsigned* memory : scratch) CUDA_CHECK(cudaFreeAsync(memory, jobs[kJobs - 1].stream));
+}
+
+void run_with_thrust(const Job* jobs) {
+  for (int i = 0; i < kJobs; ++i) {
+    const Job& job = jobs[i];
+    slow_step<<<1, kThreads, 0, job.stream>>>(job.input, job.output);
+    thrust::transform(thrust::cuda::par_nosync.on(job.stream), job.output, job.output + kThreads,
+                      job.output, QuickStep{});
+  }
+}

@@ -1,0 +1,36 @@
+// fails: predict.prediction
+// Thinks that a job which fills the GPU can never gain from streams.
+#include "lab.cuh"
+
+Fit fit(const Sm& sm, const Block& block) {
+  Fit tightest{sm.block_slots, Limit::block_slots};
+  const auto consider = [&](int available, int per_block, Limit limit) {
+    if (per_block * tightest.blocks > available) tightest = {available / per_block, limit};
+  };
+  consider(sm.threads, block.threads, Limit::threads);
+  consider(sm.registers, block.threads * block.registers_per_thread, Limit::registers);
+  consider(sm.shared_bytes, block.shared_bytes + sm.reserved_shared_bytes, Limit::shared_memory);
+  return tightest;
+}
+
+double predict_speedup(int jobs, int blocks_per_job, int blocks_at_once) {
+  const double fitting = 1.0 * blocks_at_once / blocks_per_job;
+  return fitting < 1 ? 1 : fitting < jobs ? fitting : jobs;
+}
+
+__global__ void stretch_keys(Batch batch) { stretch_key(batch, blockIdx.x, threadIdx.x); }
+
+void run_batch(const Batch& batch, const cudaStream_t* streams) {
+  stretch_keys<<<batch.jobs, kKeysPerJob, 0, streams[0]>>>(batch);
+}
+
+void launch(const Grid& grid) {
+  grid.kernel<<<grid.blocks, kGridThreads, 0, grid.stream>>>(grid.in, grid.out);
+}
+
+void launch_four(const Grid* small, const Grid* big) {
+  launch(small[0]);
+  launch(small[1]);
+  launch(big[0]);
+  launch(big[1]);
+}

@@ -1,0 +1,22 @@
+// Uses one kernel in both parts, with the walkers in the last of seventeen warps.
+#include "lab.cuh"
+
+double predict_step_ns(int walkers, double latency_ns, double most_loads_per_ns) {
+  return fmax(latency_ns, walkers / most_loads_per_ns);
+}
+
+void run_two_kernels(const Job& job) { run_one_kernel(job); }
+
+constexpr int kCrunchers = 16 * kWarp;
+
+__global__ void walk_and_crunch(Walk walking, Crunch crunching) {
+  if (threadIdx.x < kCrunchers) {
+    crunch_share(crunching, blockIdx.x * kCrunchers + threadIdx.x, gridDim.x * kCrunchers);
+  } else {
+    walk_one(walking, blockIdx.x * kWarp + threadIdx.x - kCrunchers);
+  }
+}
+
+void run_one_kernel(const Job& job) {
+  walk_and_crunch<<<job.sms, kWarp + kCrunchers, 0, job.first_stream>>>(job.walk, job.crunch);
+}
