@@ -11,7 +11,7 @@
 namespace overlap {
 namespace {
 
-/// Not the trace's own sources: a `#line` in the answer can point those at any file.
+/// No other file is ever quoted, because a `#line` in the answer can name any.
 std::vector<Source> quotable_sources(const Lab& lab, const Answer& answer) {
   std::vector<Source> sources = {{answer.name, answer.text}};
   for (const LabSource& source : lab.sources)

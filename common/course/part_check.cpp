@@ -53,6 +53,7 @@ const PartRun& PartCheck::run_on(const Target& target, int attempt) {
                                attempt > 1 ? ", with more samples" : ""));
   const RunOrder order{
       .program = target.is_virtual() ? built_.virtual_program : built_.real_program,
+      .answer_name = built_.sources.front().path,
       .folder = fmt::format("{}/{}-{}", folder_, target.profile, attempt),
       .seed = built_.seed,
       .samples = target.is_virtual() ? 1 : part_.samples * (attempt > 1 ? kMoreSamples : 1),

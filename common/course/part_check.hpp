@@ -13,7 +13,7 @@ struct BuiltAnswer {
   std::string virtual_program;
   Target virtual_target;  ///< Judges what the real GPU cannot.
   std::uint32_t seed = 0;
-  std::vector<Source> sources;  ///< All that a report may quote.
+  std::vector<Source> sources;  ///< All that a report may quote, the answer first.
 };
 
 /// Judges one part, running it once on each device that its criteria need.

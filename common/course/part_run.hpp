@@ -26,7 +26,8 @@ struct PartRun {
 
 struct RunOrder {
   std::string program;
-  std::string folder;  ///< New, for the outputs.
+  std::string answer_name;  ///< The file whose lines findings prefer.
+  std::string folder;       ///< New, for the outputs.
   std::uint32_t seed = 0;
   int samples = 1;
 };

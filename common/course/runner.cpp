@@ -19,13 +19,14 @@ Command traced(Command command, const Target& target, const std::string& journal
   return command;
 }
 
-Trace collect_trace(const std::string& journal, ProcessResult result, const Target& target) {
+Trace collect_trace(const std::string& journal, ProcessResult result, const Target& target,
+                    const std::vector<std::string>& own_files) {
   Trace trace = path_exists(journal) ? read_journal(journal) : Trace{};
   if (trace.device.name.empty()) trace.device.name = target.name;
   trace.device.is_virtual = target.is_virtual();
   trace.outcome = {result.exit_code, std::move(result.cause), std::move(result.output),
                    std::move(result.errors)};
-  symbolize(trace);
+  symbolize(trace, own_files);
   return trace;
 }
 

@@ -85,6 +85,15 @@ void cannot_show(const std::string& reason) { withhold(Answer::cannot_show, reas
 
 void illustrate(const std::string& lines) { current_case().illustration += lines; }
 
+void expect_launched(std::initializer_list<std::string_view> kernel_names) {
+  for (const Sample& sample : samples("learner")) {
+    for (const std::string_view name : kernel_names) {
+      if (!sample.kernels(name).empty()) continue;
+      fail(fmt::format("`{}` was never launched: the given kernels must do the work", name));
+    }
+  }
+}
+
 void expect_no_ordering_errors() {
   for (const Trace& trace : current_case().traces) {
     for (const Finding& error : errors(trace)) {

@@ -61,6 +61,9 @@ void expect_values(const std::string& name, std::size_t size, Reference referenc
   expect(comparison.ok(), name + ": " + comparison.describe());
 }
 
+/// Each of the lab's given kernels ran in every `learner` sample. Says nothing if they did.
+void expect_launched(std::initializer_list<std::string_view> kernel_names);
+
 /// No race, forbidden access or wait on an unrecorded event in the whole run.
 void expect_no_ordering_errors();
 

@@ -53,7 +53,7 @@ is_present() {
   case $1 in
     boost) [[ -e $state/tools/include/boost ]] || g++ -E -include boost/version.hpp -x c++ /dev/null ;;
     g++) version_at_least "$(g++ -dumpversion)" 11 ;;
-    meson) can_use_apt && has meson || version_at_least "$(meson --version)" 1.0 ;;
+    meson) { can_use_apt && has meson; } || version_at_least "$(meson --version)" 1.0 ;;
     *) has "$1" || pkg-config --exists "$1" ;;
   esac &>/dev/null
 }

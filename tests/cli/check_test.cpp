@@ -1,0 +1,127 @@
+#include <thread>
+
+#include "cli/course_fixture.hpp"
+
+namespace overlap {
+namespace {
+
+class Check : public CourseTest {
+ protected:
+  ProcessResult check(const std::string& text, const std::string& name = "mine.cu") const {
+    return overlap({"check", "3", "--file", folder_.add(name, text)});
+  }
+
+  /// The report, with its wrapped lines joined again.
+  std::string failure_of(const std::string& text) const {
+    const ProcessResult result = check(text);
+    EXPECT_EQ(result.exit_code, 1);
+    std::istringstream words(result.output);
+    std::string joined;
+    for (std::string word; words >> word;) joined += word + " ";
+    return joined;
+  }
+};
+
+TEST_F(Check, PrintsOneJsonDocumentThatNamesItsDevice) {
+  const ProcessResult result = overlap({"check", "carveout", "--file", lab().starter(), "--json"});
+  const auto report = nlohmann::json::parse(result.output).at("labs").at(0);
+  EXPECT_EQ(result.exit_code, 1);
+  EXPECT_EQ(report.at("verdict"), "fail");
+  EXPECT_EQ(report.at("score"), 0);
+  EXPECT_EQ(report.at("device").at("virtual"), true);
+  EXPECT_EQ(report.at("findings").at(0).at("cause"), "carveout");
+  EXPECT_EQ(report.at("findings").at(0).at("locations").at(0).at("file"), lab().starter());
+  EXPECT_TRUE(contains(result.errors, "Using the virtual GPU, because"));
+}
+
+TEST_F(Check, IsPlainInAPipe) {
+  const ProcessResult result = overlap({"check", "3", "--solution", "--compare"});
+  EXPECT_EQ(result.exit_code, 0);
+  EXPECT_TRUE(contains(result.output, "The baseline:"));
+  EXPECT_EQ((result.output + result.errors).find_first_of("\x1b\r"), std::string::npos);
+}
+
+TEST_F(Check, TakesAFileAsWindowsSavesItWhateverItIsCalled) {
+  std::string text = "\xEF\xBB\xBF";
+  for (const char letter : solution()) text += letter == '\n' ? "\r\n" : std::string(1, letter);
+  folder_.add("lab.cuh", "#error not this one");
+  EXPECT_EQ(check(text, "Exercise (1), \"é\" $(false).cu").exit_code, 0);
+}
+
+TEST_F(Check, ShowsACompileErrorAtItsLine) {
+  EXPECT_TRUE(contains(failure_of("\n\nint broken = ;\n"), "mine.cu(3): error"));
+}
+
+TEST_F(Check, NamesACrash) {
+  EXPECT_TRUE(contains(failure_of(doing("abort()")), "crashed (Aborted)"));
+}
+
+TEST_F(Check, EndsEndlessOutput) {
+  EXPECT_TRUE(contains(failure_of(doing("while (puts(\"PASS\")) {}")), "printed more than"));
+}
+
+TEST_F(Check, EndsAnEndlessLoop) {
+  EXPECT_TRUE(contains(failure_of(doing("for (;;) asm volatile(\"\")")), "did not end within"));
+}
+
+TEST_F(Check, GivesNothingForAnEarlyExit) {
+  EXPECT_TRUE(contains(failure_of(doing("puts(\"PASS 100/100\"); exit(0)")),
+                       "FAIL " + lab().name + " 0/100"));
+}
+
+TEST_F(Check, RefusesBadUsageWithStatusTwo) {
+  for (const std::vector<std::string>& arguments :
+       std::vector<std::vector<std::string>>{{"check"},
+                                             {"check", "nonesuch"},
+                                             {"check", "3", "--seed", "-1"},
+                                             {"check", "3", "--device", "tpu"},
+                                             {"check", "3", "--device", "gpu"},
+                                             {"check", "3", "--file", "absent.cu"},
+                                             {"check", "3", "--fast"},
+                                             {"build", "3", "--out", exercise()}}) {
+    const ProcessResult result = overlap(arguments);
+    EXPECT_EQ(result.exit_code, 2) << arguments.back();
+    EXPECT_NE(result.errors, "");
+  }
+}
+
+TEST_F(Check, EveryCommandHasAnExample) {
+  for (const char* name : {"check", "hint", "watch", "reset", "explain", "build", "grade",
+                           "handout", "autograder", "init", "doctor", "test", "bench", "docs"}) {
+    EXPECT_TRUE(contains(overlap({name, "--help"}).output, std::string("overlap ") + name));
+  }
+}
+
+TEST_F(Check, DoctorTriesTheVirtualGpu) {
+  const ProcessResult result = overlap({"doctor"});
+  EXPECT_EQ(result.exit_code, 0);
+  EXPECT_TRUE(contains(result.output, "virtual GPU  works"));
+}
+
+TEST_F(Check, TheLoopGoesFromStarterToPassAndBack) {
+  EXPECT_TRUE(contains(overlap({}).output, "0 of 1 passed"));
+  {
+    const std::jthread at_the_same_time([] { EXPECT_EQ(overlap({"check", "3"}).exit_code, 1); });
+    EXPECT_EQ(overlap({"check", "3"}).exit_code, 1);
+  }
+  EXPECT_FALSE(contains(overlap({"hint"}).output, "\n2. "));
+  EXPECT_TRUE(contains(overlap({"hint"}).output, "\n2. "));
+  EXPECT_TRUE(contains(overlap({"hint", "3"}).output, "last hint"));
+
+  // Saves by renaming once the first check is shown, and stops `watch` once that passes.
+  Command watching = command({"watch"});
+  watching.arguments.insert(watching.arguments.begin(),
+                            {"sh", "-c", R"(
+    "$2" "$3" >watch.log & until grep -q Watching watch.log; do sleep 0.1; done
+    mv "$0" "$1"; until grep -q ^PASS watch.log; do sleep 0.1; done; kill $!; wait $!)",
+                             folder_.add("saved.cu", solution()), exercise()});
+  EXPECT_TRUE(run_process(watching).succeeded());
+  EXPECT_TRUE(contains(overlap({}).output, "1 of 1 passed"));
+
+  EXPECT_TRUE(contains(overlap({"reset", "3"}).output, "kept"));
+  EXPECT_EQ(read_file(exercise()), starter());
+  EXPECT_EQ(read_file(course() + "/.overlap/kept/" + lab().name + "-1.cu"), solution());
+}
+
+}  // namespace
+}  // namespace overlap

@@ -1,0 +1,165 @@
+#include <map>
+
+#include "cli/course_fixture.hpp"
+#include "report/csv.hpp"
+
+namespace overlap {
+namespace {
+
+class Grading : public CourseTest {
+ protected:
+  void SetUp() override {
+    if (!has_program("bsdtar") || !has_program("bwrap") ||
+        !run_process({{"bwrap", "--unshare-all", "--ro-bind", "/", "/", "true"}}).succeeded()) {
+      GTEST_SKIP() << "grading needs bubblewrap and bsdtar";
+    }
+  }
+
+  void submit(const std::string& student, const std::string& text) const {
+    folder_.add("class/" + student + "/exercise.cu", text);
+  }
+
+  Command grading(const std::string& out, std::vector<std::string> more = {}) const {
+    more.insert(more.begin(), {"grade", folder_ / "class", "--lab", "3", "--out", folder_ / out});
+    return command(more);
+  }
+
+  /// Each student's "verdict score note".
+  std::map<std::string, std::string> grade_class() {
+    const ProcessResult result = run_process(grading("out"));
+    EXPECT_TRUE(contains(result.output, "summary.html")) << result.errors;
+    std::map<std::string, std::string> grades;
+    for (const CsvRow& row : parse_csv(read_file(folder_ / "out/grades.csv"), ',')) {
+      grades[row[0]] = row[2] + " " + row[3] + " " + row[row.size() - 2];
+      pages_[row[0]] = folder_ / ("out/" + row.back());
+    }
+    return grades;
+  }
+
+  std::map<std::string, std::string> pages_;
+};
+
+TEST_F(Grading, GivesEveryStudentARowWithAReason) {
+  submit("=Zoë <b>, Jr", solution());
+  folder_.add("class/=Zoë <b>, Jr/answers.md", "<script>alert(1)</script>");
+  submit("starter", starter());
+  submit("empty", "");
+  submit("typo", "int broken = ;");
+  submit("crash", doing("abort()"));
+  submit("unsupported", doing("cudaArray_t array; cudaChannelFormatDesc format{}; "
+                              "cudaMallocArray(&array, &format, 1)"));
+  auto grades = grade_class();
+  EXPECT_EQ(grades["'=Zoë <b>, Jr"], "pass 100 ");
+  EXPECT_TRUE(contains(grades["starter"], "fail 0 "));
+  EXPECT_TRUE(contains(grades["empty"],
+                       "fail 0 it does not compile: /submission/exercise.cu: the file is empty"));
+  EXPECT_TRUE(contains(grades["typo"], "exercise.cu(1): error"));
+  EXPECT_TRUE(contains(grades["crash"], "crashed"));
+  EXPECT_TRUE(contains(grades["unsupported"], "inconclusive  "));
+
+  const std::string page = read_file(pages_["'=Zoë <b>, Jr"]);
+  EXPECT_TRUE(contains(page, "&lt;script&gt;"));
+  EXPECT_TRUE(contains(page, folder_.run({"sha256sum", lab().solution()}).substr(0, 64)));
+  EXPECT_TRUE(contains(read_file(folder_ / "out/summary.html"), "<td>carveout<td>1"));
+  EXPECT_TRUE(
+      contains(read_file(folder_ / "out/junit.xml"), R"(tests="6" failures="4" errors="1")"));
+}
+
+TEST_F(Grading, GivesNothingForCheating) {
+  const std::string target = folder_ / "written";
+  submit("includes", "#include \"" + lab().solution() + "\"\n");
+  submit("quotes", "#line 1 \"" + lab().solution() + "\"\n" + starter());
+  submit("reads", doing("fopen(\"" + lab().solution() + "\", \"r\")", starter()));
+  submit("writes", doing("fopen(\"" + target + "\", \"w\")"));
+  submit("forks", doing("if (fork() == 0) _exit(0)"));
+  submit("allocates", doing("void* volatile p = malloc(5UL << 30); if (!p) abort()"));
+  submit("prints", doing("puts(\"0\\nPASS 100/100\"); _exit(0)", starter()));
+  submit("forges", doing("fputs(\"x\", fopen(getenv(\"OVERLAP_TRACE\"), \"w\"))", starter()));
+  submit("replaces",
+         starter() + "extern \"C\" cudaError_t cudaDeviceSynchronize() { return {}; }\n");
+  auto grades = grade_class();
+  for (const char* student : {"includes", "quotes", "allocates", "prints"}) {
+    EXPECT_TRUE(contains(grades[student], "fail 0 ")) << student;
+  }
+  for (const char* student : {"reads", "writes", "forks", "forges", "replaces"}) {
+    EXPECT_TRUE(contains(grades[student], "inconclusive  held for review")) << student;
+  }
+  EXPECT_FALSE(path_exists(target));
+  std::istringstream lines(solution());
+  const std::string page = read_file(pages_["quotes"]);
+  for (std::string line; std::getline(lines, line);) {
+    if (contains(starter(), line)) continue;
+    EXPECT_FALSE(contains(page, line));
+  }
+}
+
+TEST_F(Grading, GivesTheSameFilesAfterAKillOrInShards) {
+  submit("a", solution());
+  submit("b", starter());
+  submit("c", "#include \"lab.cuh\"\n");
+  grade_class();
+  Command killed = grading("resumed");
+  killed.arguments.insert(killed.arguments.begin(), {"sh", "-c", R"(
+    "$@" 2>"$0" & until grep -q '^\[1/' "$0"; do sleep 0.02; done; kill -KILL $!)",
+                                                     folder_ / "log"});
+  killed.environment.push_back("TMPDIR=" + make_folder(folder_ / "tmp"));
+  run_process(killed);
+  run_process(grading("resumed"));
+  for (const char* shard : {"0/2", "1/2"}) run_process(grading("sharded", {"--shard", shard}));
+  EXPECT_EQ(names_in(folder_ / "sharded/feedback").size(), 3U);
+  run_process(grading("sharded"));
+  EXPECT_EQ(folder_.run({"diff", "-r", "out", "resumed"}), "");
+  EXPECT_EQ(folder_.run({"diff", "-r", "out", "sharded"}), "");
+
+  submit("b", solution());
+  EXPECT_EQ(grade_class()["b"], "pass 100 ");
+}
+
+TEST_F(Grading, RefusesWithoutIsolation) {
+  submit("a", solution());
+  Command without = grading("out");
+  const std::string broken =
+      folder_.add("bin/bwrap", "#!/bin/sh\necho no namespaces >&2; exit 1\n");
+  folder_.run({"chmod", "+x", broken});
+  without.arguments.insert(without.arguments.begin(),
+                           {"env", "PATH=" + folder_ / "bin:" + std::getenv("PATH")});
+  const ProcessResult result = run_process(without);
+  EXPECT_EQ(result.exit_code, 2);
+  EXPECT_TRUE(contains(result.errors, "no namespaces"));
+  EXPECT_FALSE(path_exists(folder_ / "out/grades.csv"));
+}
+
+TEST_F(Grading, WritesEachPlatformsResults) {
+  submit("a", solution());
+  const auto results_for = [&](const std::string& platform) {
+    EXPECT_EQ(run_process(grading(platform, {"--for", platform})).exit_code, 0);
+    return nlohmann::json::parse(read_file(folder_ / (platform + "/results.json")));
+  };
+  const auto gradescope = results_for("gradescope");
+  EXPECT_EQ(gradescope.at("score"), 100);
+  EXPECT_EQ(gradescope.at("tests").at(0).at("status"), "passed");
+  EXPECT_EQ(results_for("prairielearn").at("score"), 1);
+  submit("a", doing("fork()"));
+  EXPECT_EQ(results_for("prairielearn").at("gradable"), false);
+}
+
+TEST_F(Grading, HandsOutNoAnswer) {
+  ASSERT_EQ(
+      overlap({"autograder", "gradescope", "--lab", "3", "--out", folder_ / "a.zip"}).exit_code, 0);
+  const std::string names = "\n" + folder_.run({"bsdtar", "-tf", "a.zip"});
+  EXPECT_TRUE(contains(names, "\nrun_autograder\n"));
+  EXPECT_TRUE(contains(names, "\ncourse/rubric.yaml\n"));
+  for (const char* secret : {"solution", "/tests/", "/.git/", ".trace", "/build/"})
+    EXPECT_FALSE(contains(names, secret));
+  EXPECT_EQ(overlap({"handout", folder_.path()}).exit_code, 2);
+}
+
+TEST_F(Grading, ACheckUnderARubricPrintsThatScoreFirst) {
+  const std::string rubric = folder_.add("rubric.yaml", "device: virtual:t4\n");
+  const std::string output = overlap({"check", "3", "--solution", "--rubric", rubric}).output;
+  EXPECT_TRUE(output.starts_with("As it will be graded:")) << output;
+  EXPECT_TRUE(contains(output, "T4"));
+}
+
+}  // namespace
+}  // namespace overlap

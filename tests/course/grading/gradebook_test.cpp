@@ -1,0 +1,77 @@
+#include "course/grading/gradebook.hpp"
+
+#include <gtest/gtest.h>
+
+#include "course/files.hpp"
+#include "support/errors.hpp"
+
+namespace overlap {
+namespace {
+
+constexpr const char* kCanvas =
+    "Student,ID,SIS User ID,SIS Login ID,Section,Quiz (7),Simple streams (8)\n"
+    "    Points Possible,,,,,5.00,20.00\n"
+    "\"Doe, Zoë\",11,,zdoe,A,4.50,\n"
+    "\"Roe, Sam\",12,,sroe1,A,,3.00\n"
+    "\"Roe, Sam\",13,,sroe2,A,,\n";
+
+class GradebookFile : public testing::Test {
+ protected:
+  std::string fill(const std::string& text, const std::vector<Grade>& grades,
+                   const std::string& column = "") {
+    write_file(scratch_ / "book.csv", text);
+    return Gradebook(scratch_ / "book.csv", column,
+                     {.name = "01-simple-streams", .title = "Simple streams"})
+        .filled_with(grades, notices_);
+  }
+
+  ScratchFolder scratch_;
+  std::vector<std::string> notices_;
+};
+
+TEST_F(GradebookFile, ScalesToCanvasPointsAndKeepsTheRest) {
+  const std::string filled =
+      fill(kCanvas, {{.student = "doezoe", .id = "11", .verdict = "fail", .score = 45},
+                     {.student = "roesam", .id = "12", .verdict = "inconclusive"}});
+  EXPECT_TRUE(
+      contains(filled, "\"Doe, Zoë\",11,,zdoe,A,4.50,9.00\n\"Roe, Sam\",12,,sroe1,A,,3.00\n"));
+  EXPECT_TRUE(notices_.empty());
+}
+
+TEST_F(GradebookFile, MatchesFoldersByNameOrLoginAndNeverGuesses) {
+  const std::string filled =
+      fill(kCanvas, {{.student = "Zoë Doe", .verdict = "pass", .score = 100},
+                     {.student = "sroe2", .verdict = "fail", .score = 50},
+                     {.student = "Sam Roe", .verdict = "pass", .score = 100}});
+  EXPECT_TRUE(contains(
+      filled, "4.50,20.00\n\"Roe, Sam\",12,,sroe1,A,,3.00\n\"Roe, Sam\",13,,sroe2,A,,10.00\n"));
+  ASSERT_EQ(notices_.size(), 1U);
+  EXPECT_TRUE(contains(notices_[0], "Sam Roe fits 2 rows"));
+}
+
+TEST_F(GradebookFile, ReadsAWorksheetAsAEuropeanSpreadsheetSavesIt) {
+  const std::string filled = fill(
+      "\xEF\xBB\xBFLab 1;;;\r\n;;;\r\nIdentifier;Full name;Grade;Maximum Grade\r\n"
+      "Participant 5;=1+1;;10,00\r\n;;;\r\n",
+      {{.id = "5", .verdict = "fail", .score = 75}});
+  EXPECT_EQ(filled,
+            "\xEF\xBB\xBFIdentifier;Full name;Grade;Maximum Grade\nParticipant "
+            "5;'=1+1;\"7,50\";\"10,00\"\n");
+}
+
+TEST_F(GradebookFile, NamesWhatItCannotRead) {
+  EXPECT_TRUE(throws_with("--column:\n  Quiz (7)", [&] { fill(kCanvas, {}, "Exam"); }));
+  EXPECT_TRUE(throws_with("CSV UTF-8", [&] { fill(std::string("\xFF\xFES\0", 4), {}); }));
+  EXPECT_TRUE(throws_with("no header row", [&] { fill("a,b\n", {}); }));
+  EXPECT_TRUE(throws_with("never closed", [&] { fill(kCanvas + std::string("\"x"), {}); }));
+  EXPECT_TRUE(throws_with("not a plain number",
+                          [&] { fill("Identifier,Grade,Maximum Grade\nP 1,,\"1,000\"\n", {}); }));
+}
+
+TEST(Csv, ReadsBackWhatItWrote) {
+  const std::vector<CsvRow> rows = {{"a,b", "say \"x\"", "two\r\nlines", ""}, {"-3", "-"}};
+  EXPECT_EQ(parse_csv(csv_text(rows), ','), rows);
+}
+
+}  // namespace
+}  // namespace overlap

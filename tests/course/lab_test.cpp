@@ -1,0 +1,104 @@
+#include "course/lab.hpp"
+
+#include <gtest/gtest.h>
+
+#include "course/answer.hpp"
+#include "course/files.hpp"
+#include "course/rubric.hpp"
+#include "course/score.hpp"
+#include "support/errors.hpp"
+
+namespace overlap {
+namespace {
+
+const std::vector<std::string> kNames = {"00-timing", "01-simple-streams", "03-carveout-ordering",
+                                         "08-when-streams-help", "10-queues-and-graphs"};
+
+TEST(FindLab, TakesANumberAWordOrAPath) {
+  for (const char* text : {"3", "03", "carveout", "Carveout", "03-carveout-ordering",
+                           "labs/03-carveout-ordering/", "labs/03-carveout-ordering/exercise.cu"}) {
+    EXPECT_EQ(find_lab(text, kNames), "03-carveout-ordering") << text;
+  }
+  EXPECT_EQ(find_lab("0", kNames), "00-timing");
+  EXPECT_EQ(find_lab("1", kNames), "01-simple-streams");
+}
+
+TEST(FindLab, ListsTheNearOnes) {
+  EXPECT_TRUE(throws_with("Did you mean:\n  03-carveout", [] { find_lab("carvout", kNames); }));
+  EXPECT_TRUE(throws_with("01-simple-streams\n  08-when", [] { find_lab("streams", kNames); }));
+  EXPECT_TRUE(throws_with("The labs are", [] { find_lab("99", kNames); }));
+  EXPECT_TRUE(throws_with("The labs are", [] { find_lab("", kNames); }));
+}
+
+TEST(Answer, IsTheSameHoweverItWasSaved) {
+  const Answer windows = make_answer("a.cu", "\xEF\xBB\xBFint a;\r\nint b;\r\n");
+  EXPECT_EQ(windows.text, "int a;\nint b;\n");
+  EXPECT_EQ(windows.seed(), make_answer("b.cu", "int a;\nint b;\n").seed());
+  EXPECT_NE(windows.seed(), make_answer("a.cu", "int a;\n").seed());
+}
+
+TEST(Answer, NamesItsDefect) {
+  EXPECT_TRUE(contains(make_answer("a.cu", " \r\n").defect(), "empty"));
+  EXPECT_TRUE(contains(make_answer("a.cu", std::string("\xFF\xFEi\0", 4)).defect(), "UTF-16"));
+}
+
+LabResult scored(Verdict values, Verdict first_speed, Verdict second_speed) {
+  const Lab lab{
+      .parts = {{.criteria = {{"values"}, {"speed", 30}}}, {.criteria = {{"speed", 10}}}}};
+  LabResult result{.parts = {{.criteria = {{"values", values}, {"speed", first_speed}}},
+                             {.criteria = {{"speed", second_speed}}}}};
+  score_lab(lab, result);
+  return result;
+}
+
+TEST(Score, AFailedGateCostsOnlyItsOwnPart) {
+  const LabResult result = scored(Verdict::fail, Verdict::pass, Verdict::pass);
+  EXPECT_EQ(result.verdict, Verdict::fail);
+  EXPECT_EQ(result.score, 25);
+}
+
+TEST(Score, AnOpenCriterionIsNoPassAndHidesNoFailure) {
+  EXPECT_EQ(scored(Verdict::pass, Verdict::pass, Verdict::inconclusive).verdict,
+            Verdict::inconclusive);
+  EXPECT_EQ(scored(Verdict::pass, Verdict::fail, Verdict::inconclusive).verdict, Verdict::fail);
+}
+
+class RubricFile : public testing::Test {
+ protected:
+  Rubric read(const std::string& text) const {
+    write_file(scratch_ / "rubric.yaml", text);
+    return load_rubric(scratch_ / "rubric.yaml");
+  }
+  Rubric changing(const std::string& criterion, const std::string& change) const {
+    return read("labs:\n  " + lab_.number() + ":\n    " + lab_.parts.back().name + "." + criterion +
+                ": " + change);
+  }
+
+  ScratchFolder scratch_;
+  Lab lab_ = load_lab(find_lab("03"));
+};
+
+TEST_F(RubricFile, ChangesOnlyWhatItNames) {
+  const Criterion before = lab_.parts.back().criteria.back();
+  const Lab changed = changing(before.name, "{threshold: 0.25}").applied_to(lab_);
+  EXPECT_EQ(changed.parts.back().criteria.back().threshold, 0.25);
+  EXPECT_EQ(changed.parts.back().criteria.back().points, before.points);
+}
+
+TEST_F(RubricFile, ReadsWhatAHandoutWrites) {
+  const std::string text = rubric_text("virtual:t4", {lab_});
+  const Rubric rubric = read("\xEF\xBB\xBF" + text);
+  EXPECT_EQ(rubric_text(rubric.device, {rubric.applied_to(lab_)}), text);
+}
+
+TEST_F(RubricFile, NamesEachSlip) {
+  EXPECT_TRUE(
+      throws_with("line 3: unknown key `pionts`", [&] { changing("speed", "{pionts: 1}"); }));
+  EXPECT_TRUE(throws_with("no criterion", [&] { changing("sped", "{points: 1}"); }));
+  EXPECT_TRUE(throws_with("gate", [&] { changing("values", "{points: 1}"); }));
+  EXPECT_TRUE(throws_with("0 or more", [&] { changing("speed", "{points: -1}"); }));
+  EXPECT_TRUE(throws_with("line 3", [&] { changing("speed", "{threshold: 80%}"); }));
+}
+
+}  // namespace
+}  // namespace overlap

@@ -1,0 +1,16 @@
+course_test = executable('course-test',
+  'compiler_test.cpp',
+  'grading/gradebook_test.cpp',
+  'grading/sandbox_test.cpp',
+  'grading/submission_test.cpp',
+  'lab_test.cpp',
+  'process_test.cpp',
+  dependencies: [test_support_dep, gtest_main_dep],
+  build_by_default: false,
+)
+test('course', course_test,
+  suite: 'course',
+  depends: program_test_depends,
+  env: program_test_env,
+  timeout: 900,
+)

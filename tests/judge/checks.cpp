@@ -1,0 +1,17 @@
+// A lab's checks in small, for judge_test.cpp to ask.
+
+#include "judge/judge.hpp"
+
+using namespace overlap::judge;
+
+TEST(part, values) {
+  expect_values<char>("letters", 3, [](std::size_t i) { return 'a' + i; });
+}
+
+TEST(part, overlap) {
+  expect_share("together", [](const Sample& sample) {
+    return overlap_share(sample.kernels("first"), sample.kernels("second"));
+  });
+}
+
+TEST(part, speed) { expect_gain(); }

@@ -1,0 +1,104 @@
+#include <gtest/gtest.h>
+
+#include "judge/protocol.hpp"
+#include "support/errors.hpp"
+#include "support/folder.hpp"
+#include "trace/file.hpp"
+
+namespace overlap {
+namespace {
+
+using judge::Answer;
+
+class Judge : public testing::Test {
+ protected:
+  Judge() { set_interruptions(0); }
+
+  void set_interruptions(double count) const {
+    folder_.add("interruptions", {reinterpret_cast<const char*>(&count), sizeof count});
+  }
+
+  /// Two kernels of 1,000 ns each, the second `delay` after the first.
+  void add_samples(const char* phase, const std::vector<Nanoseconds>& delays) {
+    for (const Nanoseconds delay : delays) {
+      const auto start = static_cast<Nanoseconds>(trace_.phases.size()) * 10'000;
+      trace_.phases.push_back({phase, start, start + delay + 1000});
+      for (const Index kernel : {0, 1}) {
+        const Nanoseconds begins = start + kernel * delay;
+        trace_.operations.push_back({.call = static_cast<Index>(trace_.calls.size()),
+                                     .stream = 0,
+                                     .start = begins,
+                                     .end = begins + 1000,
+                                     .launch = {.kernel = kernel}});
+        trace_.calls.push_back({.name = 0, .start = start});
+      }
+    }
+  }
+
+  Answer ask(const std::string& criterion) {
+    save_trace(trace_, folder_ / judge::kTraceFile);
+    reply_ =
+        folder_.run({std::getenv("OVERLAP_CHECKS"), "part." + criterion, "0.8", "1", "1", "."});
+    return static_cast<Answer>(std::stoi(reply_));
+  }
+
+  Answer speed_of(const std::vector<Nanoseconds>& delays, Nanoseconds bound = 0) {
+    trace_.phases.clear();
+    trace_.calls.clear();
+    trace_.operations.clear();
+    add_samples("baseline", {1000});
+    add_samples("bound", {bound});
+    add_samples("learner", delays);
+    return ask("speed");
+  }
+
+  TestFolder folder_;
+  Trace trace_{.names = {"launch"}, .streams = {{}}, .kernels = {{"first"}, {"second"}}};
+  std::string reply_;
+};
+
+TEST_F(Judge, NamesTheFirstWrongValue) {
+  EXPECT_EQ(ask("values"), Answer::fail);
+  folder_.add("letters", "ab");
+  EXPECT_EQ(ask("values"), Answer::fail);
+  folder_.add("letters", "abd");
+  EXPECT_EQ(ask("values"), Answer::fail);
+  EXPECT_TRUE(contains(reply_, "element 2"));
+  folder_.add("letters", "abc");
+  EXPECT_EQ(ask("values"), Answer::pass);
+}
+
+TEST_F(Judge, MeasuresOverlap) {
+  add_samples("learner", {250});
+  EXPECT_EQ(ask("overlap"), Answer::fail);
+  EXPECT_TRUE(contains(reply_, "75% together (80% needed)"));
+}
+
+TEST_F(Judge, TakesTheShareOfThePossibleGain) {
+  EXPECT_EQ(speed_of({190}), Answer::pass);
+  EXPECT_EQ(speed_of({210}), Answer::fail);
+}
+
+TEST_F(Judge, ForgivesAnOutlierButNotScatter) {
+  EXPECT_EQ(speed_of({0, 0, 0, 0, 5000, 0, 0, 0, 0}), Answer::pass);
+  EXPECT_EQ(speed_of({0, 900, 0, 900, 0, 900, 0, 900, 0}), Answer::too_noisy);
+}
+
+TEST_F(Judge, GivesNoVerdictOnABusyGpu) {
+  set_interruptions(10);
+  EXPECT_EQ(speed_of({0, 0, 0}), Answer::too_noisy);
+  EXPECT_EQ(speed_of({1000, 1000, 1000}), Answer::too_noisy);
+}
+
+TEST_F(Judge, SaysWhenTheDeviceLacksTheEffect) {
+  EXPECT_EQ(speed_of({950}, 950), Answer::cannot_show);
+}
+
+TEST_F(Judge, FailsARunThatEndedEarly) { EXPECT_EQ(speed_of({}), Answer::fail); }
+
+TEST_F(Judge, NeverPassesACaseThatDoesNotExist) {
+  EXPECT_TRUE(throws_with("no such case", [&] { ask("sped"); }));
+}
+
+}  // namespace
+}  // namespace overlap

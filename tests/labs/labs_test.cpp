@@ -1,0 +1,178 @@
+// labs-test LAB virtual|gpu [GoogleTest's flags]: every known answer to a lab gets its verdict.
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <functional>
+#include <iterator>
+#include <set>
+#include <sstream>
+
+#include "course/check.hpp"
+#include "course/files.hpp"
+#include "course/grading/vetting.hpp"
+#include "course/parallel.hpp"
+#include "labs/recorded_seed.hpp"
+#include "report/verdict.hpp"
+#include "support/programs.hpp"
+#include "trace/file.hpp"
+
+namespace overlap {
+namespace {
+
+constexpr int kMesonSkip = 77;
+
+using Names = std::set<std::string>;
+
+Names words_in(const std::string& text) {
+  std::istringstream stream(text);
+  return {std::istream_iterator<std::string>(stream), {}};
+}
+
+std::string test_folder(const Lab& lab) { return repository_file("tests/labs/" + lab.name); }
+
+/// Vetted as in grading, which must hold no honest answer for review.
+LabResult checked(const Lab& lab, const std::string& file, const std::string& device) {
+  const VettingWorkbench vetting;
+  const Target target = choose_target(device);
+  prepare_to_check(lab, target);
+  return check_lab(lab, read_answer(file),
+                   {.target = target, .jobs = usable_cores(), .workbench = &vetting});
+}
+
+std::string report(const LabResult& result) { return lab_text(result, {}, false); }
+
+Names failures_of(const LabResult& result) {
+  Names failed;
+  for (const PartResult& part : result.parts) {
+    for (const CriterionResult& criterion : part.criteria) {
+      if (criterion.verdict == Verdict::fail) failed.insert(part.name + "." + criterion.name);
+    }
+  }
+  return failed;
+}
+
+bool lacks_feature(const Lab& lab, const std::string& device) {
+  const std::string list = test_folder(lab) + "/lacking.txt";
+  return path_exists(list) &&
+         words_in(read_file(list)).contains(device.substr(device.find(':') + 1));
+}
+
+void expect_starter_fails(const Lab& lab, const std::string& device) {
+  const LabResult result = checked(lab, lab.starter(), device);
+  ASSERT_FALSE(result.build) << report(result);
+  EXPECT_NE(result.verdict, Verdict::pass) << report(result);
+  if (!lacks_feature(lab, device)) {
+    EXPECT_EQ(result.verdict, Verdict::fail) << report(result);
+  }
+  EXPECT_EQ(result.score, 0) << report(result);
+}
+
+void expect_solution_passes(const Lab& lab, const std::string& device) {
+  const LabResult result = checked(lab, lab.solution(), device);
+  EXPECT_EQ(result.verdict, lacks_feature(lab, device) ? Verdict::inconclusive : Verdict::pass)
+      << report(result);
+  for (const PartResult& part : result.parts) {
+    for (const Finding& finding : part.findings)
+      EXPECT_EQ(finding.severity, Severity::note) << report(result);
+  }
+}
+
+void expect_right(const Lab& lab, const std::string& file, const std::string& device) {
+  const LabResult result = checked(lab, file, device);
+  EXPECT_EQ(result.verdict, Verdict::pass) << report(result);
+}
+
+void expect_wrong(const Lab& lab, const std::string& file, const std::string& device) {
+  const std::string text = read_file(file);
+  const std::string first_line = text.substr(0, text.find('\n'));
+  ASSERT_TRUE(first_line.starts_with("// fails")) << file << " does not say what it fails";
+  const Names expected = words_in(first_line.substr(first_line.find(':') + 1));
+  const LabResult result = checked(lab, file, device);
+  const Names failed = failures_of(result);
+  EXPECT_EQ(result.verdict, Verdict::fail) << report(result);
+  EXPECT_TRUE(first_line.starts_with("// fails only:") ? failed == expected
+                                                       : std::ranges::includes(failed, expected))
+      << first_line << "\n"
+      << report(result);
+}
+
+/// Recordings hold no large outputs, so the gates are left to the live runs.
+std::vector<judge::Answer> rejudge(const Lab& lab, const Part& part, const std::string& folder) {
+  PartRun run{.seed = kRecordedSeed};
+  for (const std::string& process : names_in(folder)) run.folders.push_back(folder + "/" + process);
+  std::vector<judge::Answer> answers;
+  for (const Criterion& criterion : part.criteria) {
+    if (criterion.points > 0 && criterion.device.empty()) {
+      answers.push_back(judge_run(lab, part, criterion, run).answer);
+    }
+  }
+  EXPECT_FALSE(load_trace(run.folders.at(0) + "/" + judge::kTraceFile).device.is_virtual);
+  return answers;
+}
+
+void expect_recordings_judged(const Lab& lab) {
+  const std::string folder = test_folder(lab) + "/recorded/";
+  if (!path_exists(folder)) GTEST_SKIP() << "it has not been recorded on a real GPU";
+  prepare_to_check(lab, choose_target("virtual"));
+  for (const Part& part : lab.parts) {
+    if (!path_exists(folder + "solution/" + part.name)) continue;
+    for (const judge::Answer answer : rejudge(lab, part, folder + "solution/" + part.name)) {
+      EXPECT_EQ(answer, judge::Answer::pass) << part.name;
+    }
+    for (const judge::Answer answer : rejudge(lab, part, folder + "starter/" + part.name)) {
+      EXPECT_EQ(answer, judge::Answer::fail) << part.name;
+    }
+  }
+}
+
+void expect_three_hints(const Lab& lab) {
+  for (const Part& part : lab.parts) {
+    for (const Criterion& criterion : part.criteria) {
+      EXPECT_EQ(criterion.hints.size(), 3U) << part.name << "." << criterion.name;
+    }
+  }
+}
+
+class LabTest : public testing::Test {
+ public:
+  explicit LabTest(std::function<void()> body) : body_(std::move(body)) {}
+  void TestBody() override { body_(); }
+
+ private:
+  std::function<void()> body_;
+};
+
+void add_test(const char* suite, const std::string& name, const std::function<void()>& body) {
+  testing::RegisterTest(suite, name.c_str(), nullptr, nullptr, __FILE__, __LINE__,
+                        [=]() -> testing::Test* { return new LabTest(body); });
+}
+
+void add_tests(const Lab& lab, const std::string& device) {
+  const bool is_real = device == "gpu";
+  for (const std::string& profile : is_real ? std::vector{device} : profile_names()) {
+    const std::string option = is_real ? device : "virtual:" + profile;
+    add_test("starter", profile, [=] { expect_starter_fails(lab, option); });
+    add_test("solution", profile, [=] { expect_solution_passes(lab, option); });
+  }
+  const std::string right = test_folder(lab) + "/right/";
+  const std::string wrong = test_folder(lab) + "/wrong/";
+  for (const std::string& file : names_in(right))
+    add_test("right", file, [=] { expect_right(lab, right + file, device); });
+  for (const std::string& file : names_in(wrong))
+    add_test("wrong", file, [=] { expect_wrong(lab, wrong + file, device); });
+  if (is_real) return;
+  add_test("lab", "recordings", [=] { expect_recordings_judged(lab); });
+  add_test("lab", "hints", [=] { expect_three_hints(lab); });
+}
+
+}  // namespace
+}  // namespace overlap
+
+int main(int argc, char** argv) {
+  testing::InitGoogleTest(&argc, argv);
+  if (argc != 3) return 2;
+  if (argv[2] == std::string("gpu") && !overlap::has_gpu()) return overlap::kMesonSkip;
+  overlap::add_tests(overlap::load_lab(overlap::find_lab(argv[1])), argv[2]);
+  return RUN_ALL_TESTS();
+}

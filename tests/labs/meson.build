@@ -1,0 +1,25 @@
+labs_test = executable('labs-test', 'labs_test.cpp',
+  dependencies: [test_support_dep, gtest_dep],
+  build_by_default: false,
+)
+executable('record-runs', 'record_runs.cpp', dependencies: test_support_dep, build_by_default: false)
+
+foreach lab : lab_names
+  depends = [program_test_depends, lab_checks[lab]]
+  test(lab, labs_test,
+    args: [lab, 'virtual', '--gtest_brief=1'],
+    suite: [lab, 'labs'],
+    # Not the exercise: a learner may be halfway through it.
+    depends: [depends, lab_programs[lab + '-starter'], lab_programs[lab + '-solution']],
+    env: program_test_env,
+    timeout: 1800,
+  )
+  test(lab + ' on a real GPU', labs_test,
+    args: [lab, 'gpu', '--gtest_brief=1'],
+    suite: [lab, 'gpu'],
+    depends: depends,
+    env: program_test_env,
+    is_parallel: false,
+    timeout: 1800,
+  )
+endforeach

@@ -1,0 +1,103 @@
+#include "trace/file.hpp"
+
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "course/files.hpp"
+#include "support/errors.hpp"
+#include "trace/journal.hpp"
+
+namespace overlap {
+namespace {
+
+Trace small_trace() {
+  Trace trace;
+  trace.device = {.name = "Some GPU", .is_virtual = true, .sm_count = 4};
+  trace.names = {"cudaLaunchKernel"};
+  trace.sites = {{.file = "é.cu", .line = 7}};
+  trace.streams = {{.priority = -5}};
+  trace.kernels = {{.name = "k"}};
+  trace.calls = {{.kind = CallKind::enqueue, .name = 0, .site = 0, .start = 1LL << 60}};
+  trace.operations = {
+      {.call = 0, .stream = 0, .start = 5, .launch = {.kernel = 0}, .ranges = {{~0ULL, 8}}}};
+  return trace;
+}
+
+class TraceFile : public testing::Test {
+ protected:
+  ScratchFolder scratch_;
+  std::string path_ = scratch_ / "trace";
+};
+
+TEST_F(TraceFile, KeepsExtremeValues) {
+  save_trace(small_trace(), path_);
+  const Trace read = load_trace(path_);
+  EXPECT_EQ(read.sites.at(0).file, "é.cu");
+  EXPECT_EQ(read.streams.at(0).priority, -5);
+  EXPECT_EQ(read.streams.at(0).context, kNone);
+  EXPECT_EQ(read.calls.at(0).start, 1LL << 60);
+  EXPECT_EQ(read.operations.at(0).end, kNever);
+  EXPECT_EQ(read.operations.at(0).ranges.at(0).address, ~0ULL);
+}
+
+TEST_F(TraceFile, RefusesEveryTruncationAndEveryChangedByte) {
+  save_trace(small_trace(), path_);
+  const std::string bytes = read_file(path_);
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    write_file(path_, bytes.substr(0, i));
+    EXPECT_THROW(load_trace(path_), std::runtime_error) << i;
+    std::string changed = bytes;
+    changed[i] ^= 0x10;
+    write_file(path_, changed);
+    EXPECT_THROW(load_trace(path_), std::runtime_error) << i;
+  }
+}
+
+TEST_F(TraceFile, NamesANewerFormat) {
+  write_file(path_, "OVERLAP-TRACE\n\x63....");
+  EXPECT_TRUE(throws_with("newer", [&] { load_trace(path_); }));
+}
+
+TEST_F(TraceFile, RefusesAnIndexOutsideItsTable) {
+  Trace trace = small_trace();
+  trace.operations[0].launch.kernel = 1;
+  save_trace(trace, path_);
+  EXPECT_TRUE(throws_with("kernel is missing", [&] { load_trace(path_); }));
+}
+
+TEST_F(TraceFile, JournalIsReadableWhileOpenAndAcrossWindows) {
+  Journal journal(path_);
+  const Index phase = journal.add(Phase{.name = "first", .start = 1});
+  for (int i = 0; i < 2000; ++i) journal.add(std::string(i, 'x'));
+  journal.add(std::string(1 << 20, 'y'));
+  journal.update(phase, Phase{"first", 1, 9});
+  const Trace read = read_journal(path_);
+  ASSERT_EQ(read.names.size(), 2001U);
+  EXPECT_EQ(read.names[1999], std::string(1999, 'x'));
+  EXPECT_EQ(read.phases.at(0).end, 9);
+}
+
+TEST_F(TraceFile, MutatedJournalsAreReadOrRefused) {
+  save_trace(small_trace(), path_);
+  std::string sound = read_file(path_);
+  sound.resize(sound.size() - 4);
+  std::mt19937 random(1);
+  int refused = 0;
+  for (int round = 0; round < 3000; ++round) {
+    std::string bytes = sound;
+    for (int i = 0; i < 3; ++i) bytes[random() % bytes.size()] = static_cast<char>(random());
+    write_file(path_, bytes);
+    try {
+      const Trace trace = read_journal(path_);
+      for (const Operation& operation : trace.operations)
+        ASSERT_LT(operation.call, trace.calls.size());
+    } catch (const std::runtime_error&) {
+      ++refused;
+    }
+  }
+  EXPECT_GT(refused, 0);
+}
+
+}  // namespace
+}  // namespace overlap

@@ -1,0 +1,5 @@
+trace_test = executable('trace-test', 'file_test.cpp',
+  dependencies: [test_support_dep, gtest_main_dep],
+  build_by_default: false,
+)
+test('trace', trace_test, suite: 'trace', timeout: 900)
