@@ -39,7 +39,7 @@ void require_idle_gpu() {
 /// Rounds down, so that a share that just misses its threshold does not print as equal to it.
 int percent(double share) { return static_cast<int>(std::clamp(share, 0.0, 1.0) * 100 + 1e-6); }
 
-std::string duration_text(double milliseconds) {
+std::string milliseconds_text(double milliseconds) {
   return duration_text(std::llround(milliseconds * 1e6));
 }
 
@@ -78,7 +78,7 @@ void expect_gain(const Measure& milliseconds, double least_ratio) {
     cannot_show(
         fmt::format("this device leaves too little to gain: the baseline takes {}, and the "
                     "best possible is {}",
-                    duration_text(baseline), duration_text(bound)));
+                    milliseconds_text(baseline), milliseconds_text(bound)));
   }
   const auto gain_of = [&](double time) { return (baseline - time) / (baseline - bound); };
   std::vector<double> gains = measure_each("learner", milliseconds);
@@ -87,8 +87,8 @@ void expect_gain(const Measure& milliseconds, double least_ratio) {
   expect(reaches(gains, threshold()),
          fmt::format("{}, {:.2f}x over the baseline's {}; the bound is {}, so that is {}% of the "
                      "possible gain ({}% needed)",
-                     duration_text(learner), baseline / learner, duration_text(baseline),
-                     duration_text(bound), percent(gain_of(learner)), percent(threshold())));
+                     milliseconds_text(learner), baseline / learner, milliseconds_text(baseline),
+                     milliseconds_text(bound), percent(gain_of(learner)), percent(threshold())));
 }
 
 }  // namespace overlap::judge
