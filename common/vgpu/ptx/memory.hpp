@@ -10,6 +10,7 @@ namespace overlap::ptx {
 struct SourceLine {
   std::string file;  ///< Empty without -lineinfo.
   int line = 0;
+  bool in_library = false;  ///< No line of the user's is known, as inside a Thrust kernel.
 };
 
 /// The bounds of one allocation. A device address is the host address of the same bytes.

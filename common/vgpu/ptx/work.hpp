@@ -22,8 +22,9 @@ struct Work {
   std::uint64_t chain_loads = 0;
 
   /// Global traffic, in whole 32-byte sectors.
-  std::uint64_t device_bytes = 0;  ///< Not touched lately by this grid.
-  std::uint64_t cached_bytes = 0;  ///< Touched lately, so a cache serves them.
+  std::uint64_t device_bytes = 0;     ///< Not touched lately by this grid.
+  std::uint64_t scattered_bytes = 0;  ///< Of those, by warps whose lanes lay far apart.
+  std::uint64_t cached_bytes = 0;     ///< Touched lately, so a cache serves them.
   std::uint64_t host_read_bytes = 0;
   std::uint64_t host_written_bytes = 0;
   std::uint64_t atomics = 0;  ///< Global atomic operations that queue at one address.

@@ -1,0 +1,187 @@
+#include "vgpu/ptx/decoder.hpp"
+
+namespace overlap::ptx {
+namespace {
+
+bool is_private(Space space) { return window_of(space) != 0 || space == Space::constant; }
+
+/// Memory is sequentially consistent here, so scopes and cache hints change nothing.
+void take_hints(Decoder& d) {
+  d.take_one_of({"cta", "cluster", "gpu", "sys"});
+  d.take_one_of({"ca", "cg", "cs", "lu", "wb", "wt"});
+  d.take_all_starting({"L1::", "L2::", "weak", "mmio"});
+}
+
+/// A vector's elements, or the one value.
+std::span<const Argument> take_elements(Decoder& d, const Argument& argument) {
+  const std::size_t count = 1U << (d.take_one_of({"v2", "v4"}) + 1);
+  const std::span<const Argument> elements =
+      argument.form == Argument::Form::group ? argument.items : std::span(&argument, 1);
+  if (elements.size() != count) d.refuse();
+  return elements;
+}
+
+bool load_kernel_parameter(Decoder& d, std::span<const Argument> targets, Type type) {
+  const Symbol* named = d.find(d.argument(1).name);
+  if (named == nullptr || named->role != Symbol::Role::kernel_parameter) return false;
+  std::uint64_t offset = d.argument(1).number.value;
+  for (const Argument& target : targets) {
+    if (offset > named->declaration->bytes || offset + type.bytes() > named->declaration->bytes) {
+      d.reject("a read outside the parameter");
+    }
+    const Instruction read{.op = Op::parameter, .type = type, .offset = named->number + offset};
+    d.write(target, d.produce(read, width_of(type)), type, true);
+    offset += type.bytes();
+  }
+  return true;
+}
+
+void decode_load(Decoder& d) {
+  const Type type = d.take_type();
+  const Space space = d.take_space();
+  const bool is_flag = d.take_one_of({"volatile", "relaxed", "acquire", "cv"}) >= 0;
+  const bool read_only = d.take("nc");
+  const auto targets = take_elements(d, d.argument(0));
+  take_hints(d);
+  if (type == kPredicate) d.refuse();
+  if (load_kernel_parameter(d, targets, type)) return;
+
+  Instruction load =
+      memory_access(d, Op::load, d.address(d.argument(1), space), type, targets.size());
+  load.read_only = read_only;
+  if (is_flag && load.space != Space::local) load.kind = AccessKind::flag_read;
+  if (is_flag && !is_private(load.space)) d.open_gate(Gate::poll);
+  for (int index = 0; index < load.elements; ++index) load.out[index] = d.temporary(width_of(type));
+  d.emit(load);
+  for (int index = 0; index < load.elements; ++index)
+    d.write(targets[index], load.out[index], type, true);
+}
+
+void decode_store(Decoder& d) {
+  const Type type = d.take_type();
+  const Space space = d.take_space();
+  const bool is_flag = d.take_one_of({"volatile", "relaxed", "release"}) >= 0;
+  const auto values = take_elements(d, d.argument(1));
+  take_hints(d);
+
+  Instruction store =
+      memory_access(d, Op::store, d.address(d.argument(0), space), type, values.size());
+  for (int index = 0; index < store.elements; ++index)
+    store.in[index + 1] = d.read(values[index], type);
+  if (is_flag) store.kind = AccessKind::flag_write;
+  if (is_flag && !is_private(store.space)) d.open_gate(Gate::signal);
+  d.emit(store);
+}
+
+void decode_atomic(Decoder& d) {
+  constexpr std::string_view kOperations[] = {"cas", "exch", "add", "or",  "and",
+                                              "xor", "min",  "max", "inc", "dec"};
+  const std::string_view* found = std::begin(kOperations);
+  while (found != std::end(kOperations) && !d.take(*found)) ++found;
+  if (found == std::end(kOperations)) d.refuse();
+  const Type type = d.take_type();
+  const Space space = d.take_space();
+  const int order = d.take_one_of({"acquire", "acq_rel", "release", "relaxed"});
+  d.take("noftz");
+  take_hints(d);
+
+  const std::size_t at = d.opcode() == "atom" ? 1 : 0;
+  const Address address = d.address(d.argument(at), space);
+  const Argument& operand = d.argument(at + 1);
+  const Operands values = {d.read(operand, type),
+                           *found == "cas" ? d.read(at + 2, type) : Operand{}};
+  const bool only_reads = operand.form == Argument::Form::number && operand.number.value == 0;
+  const bool observes =
+      *found == "cas" || *found == "exch" || only_reads || order == 0 || order == 1;
+  const bool signals = *found == "exch" || order == 1 || order == 2;
+  if (!is_private(address.space)) d.open_gate(signals ? Gate::signal : Gate::atomic);
+  // In global memory, atomic adds flush single-precision subnormals.
+  const bool flushes = type == kF32 && address.space != Space::shared;
+  const Operand old = emit_atomic(d, std::string(*found) + (flushes ? ".ftz" : ""), address, type,
+                                  values, observes ? AccessKind::flag_read : AccessKind::atomic);
+  if (at == 1) d.write(old, type);
+}
+
+void decode_fence(Decoder& d) {
+  const bool is_wide = d.take_one_of({"gl", "gpu", "sys"}) >= 0 && !d.take("proxy");
+  d.take_all_starting({""});
+  if (!is_wide) return;
+  d.open_gate(Gate::signal);
+  d.emit({.op = Op::fence});
+}
+
+void decode_cache_hint(Decoder& d) { d.take_all_starting({""}); }
+
+void decode_create_policy(Decoder& d) {
+  decode_cache_hint(d);
+  d.write(d.constant(0, Width::wide), kU64);
+}
+
+Mover mover_for(Decoder& d, std::string_view operation, Type type) {
+  const std::string stem = std::string(operation) + '.';
+  Mover mover = find_mover(stem + name_of(type));
+  if (mover == nullptr) mover = find_mover(stem + name_of(type, true));
+  if (mover == nullptr) d.refuse();
+  return mover;
+}
+
+constexpr OpcodeDecoder kMemoryDecoders[] = {
+    {"ld", decode_load},
+    {"ldu", decode_load},
+    {"st", decode_store},
+    {"atom", decode_atomic},
+    {"red", decode_atomic},
+    {"membar", decode_fence},
+    {"fence", decode_fence},
+    {"prefetch", decode_cache_hint},
+    {"prefetchu", decode_cache_hint},
+    {"applypriority", decode_cache_hint},
+    {"discard", decode_cache_hint},
+    {"createpolicy", decode_create_policy},
+};
+
+}  // namespace
+
+Instruction memory_access(Decoder& d, Op op, const Address& address, Type type, int elements) {
+  if (op != Op::load && (address.space == Space::parameter || address.space == Space::constant)) {
+    d.reject("a write to read-only memory");
+  }
+  Instruction access{.op = op,
+                     .elements = static_cast<std::uint8_t>(elements),
+                     .space = address.space,
+                     .kind = op == Op::load ? AccessKind::read : AccessKind::write,
+                     .type = type,
+                     .in = {address.base},
+                     .offset = address.offset,
+                     .site = d.linker().new_site()};
+  const Type moved = type.is_signed() && !type.paired ? type : Type{}.with_bits(type.bits);
+  if (op == Op::load || op == Op::store)
+    access.mover = mover_for(d, op == Op::load ? "load" : "store", moved);
+  return access;
+}
+
+Operand emit_load(Decoder& d, const Address& address, Type type, AccessKind kind) {
+  Instruction load = memory_access(d, Op::load, address, type);
+  load.kind = kind;
+  return d.produce(load, width_of(type));
+}
+
+void emit_store(Decoder& d, const Address& address, Type type, Operand value) {
+  Instruction store = memory_access(d, Op::store, address, type);
+  store.in[1] = value;
+  d.emit(store);
+}
+
+Operand emit_atomic(Decoder& d, std::string_view operation, const Address& address, Type type,
+                    const Operands& values, AccessKind kind) {
+  Instruction atomic = memory_access(d, Op::atomic, address, type);
+  atomic.kind = kind;
+  atomic.mover = mover_for(d, operation, type);
+  atomic.in[1] = values[0];
+  atomic.in[2] = values[1];
+  return d.produce(atomic, width_of(type));
+}
+
+bool decode_memory(Decoder& decoder) { return dispatch(decoder, kMemoryDecoders); }
+
+}  // namespace overlap::ptx

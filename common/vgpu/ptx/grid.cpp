@@ -1,0 +1,104 @@
+#include "vgpu/ptx/grid.hpp"
+
+#include "vgpu/ptx/runner.hpp"
+
+namespace overlap::ptx {
+namespace {
+
+/// Borrows a Runner from the grid for as long as it is under way.
+class GridBlock final : public Block {
+ public:
+  GridBlock(GridState& grid, std::uint64_t index) : grid_(grid), index_(index) {}
+
+  Step run(Nanoseconds now, int sm) override {
+    try {
+      if (!runner_) start(sm);
+      const Step step = runner_->run(now);
+      if (step.status == Status::finished) finish();
+      return step;
+    } catch (KernelFault& fault) {
+      fault_ = std::move(fault);
+      grid_.global.flush();
+      return {Status::faulted};
+    }
+  }
+
+  bool woken() const override { return runner_ && runner_->woken(); }
+  const SourceLine& waiting_at() const override {
+    return runner_ ? runner_->waiting_at() : fault_.source;
+  }
+  const KernelFault& fault() const override { return fault_; }
+
+ private:
+  void start(int sm) {
+    if (grid_.idle_runners.empty()) grid_.idle_runners.push_back(std::make_unique<Runner>(grid_));
+    runner_ = std::move(grid_.idle_runners.back());
+    grid_.idle_runners.pop_back();
+    runner_->start(index_, sm);
+  }
+
+  void finish() {
+    grid_.idle_runners.push_back(std::move(runner_));
+    if (--grid_.unfinished_blocks != 0) return;
+    grid_.idle_runners.clear();
+    grid_.global.flush();
+  }
+
+  GridState& grid_;
+  std::uint64_t index_;
+  std::unique_ptr<Runner> runner_;
+  KernelFault fault_;
+};
+
+void fill_thread_values(Buffer& buffer, const Dim3& size, std::uint32_t warps) {
+  const std::uint32_t count = warps * kWarpSize;
+  buffer.resize(std::size_t{count} * sizeof count * static_cast<int>(ThreadValue::count));
+  for (std::uint32_t thread = 0; thread < count; ++thread) {
+    auto* value = lanes_of<std::uint32_t>(buffer.data()) + thread;
+    for (const std::uint32_t next :
+         {thread % size.x, thread / size.x % size.y, thread / size.x / size.y, thread % kWarpSize,
+          thread / kWarpSize}) {
+      *value = next;
+      value += count;
+    }
+  }
+}
+
+}  // namespace
+
+GridState::GridState(const Program& decoded, LaunchConfig launch, Memory& memory)
+    : program(decoded),
+      config(std::move(launch)),
+      threads(static_cast<int>(config.block.count())),
+      warps((threads + kWarpSize - 1) / kWarpSize),
+      unfinished_blocks(config.grid.count()),
+      global(memory, program.sites, config.cache_bytes),
+      loops(program.loops.size()),
+      conflicts(program.sites) {}
+
+GridState::~GridState() = default;
+
+void GridState::prepare() {
+  fill_thread_values(thread_values, config.block, warps);
+  scratch.resize(std::size_t{program.scratch_bytes} * warps);
+  unmasked.resize(std::size_t{row_bytes(Width::wide)} * warps);
+}
+
+Grid::Grid(const Kernel& kernel, LaunchConfig config, Memory& memory) {
+  if (config.block.count() == 0 || config.block.count() > kMostWarps * kWarpSize) {
+    throw std::invalid_argument("a block must have from 1 to 1024 threads");
+  }
+  config.parameters.resize(kernel.parameter_bytes);
+  state_ = std::make_unique<GridState>(kernel.module->program(kernel), std::move(config), memory);
+}
+
+Grid::~Grid() = default;
+
+std::unique_ptr<Block> Grid::make_block(std::uint64_t index) {
+  if (state_->scratch.data() == nullptr) state_->prepare();
+  return std::make_unique<GridBlock>(*state_, index);
+}
+
+void Grid::flush() { state_->global.flush(); }
+
+}  // namespace overlap::ptx

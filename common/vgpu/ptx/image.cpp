@@ -1,0 +1,157 @@
+#include <elf.h>
+
+#include <cstring>
+
+#include "vgpu/ptx/module.hpp"
+
+namespace overlap::ptx {
+namespace {
+
+constexpr std::uint32_t kWrapperMagic = 0x466243B1;
+constexpr std::uint32_t kFatBinaryMagic = 0xBA55ED50;
+
+struct FatBinaryWrapper {
+  std::uint32_t magic;
+  std::uint32_t version;
+  const void* fat_binary;
+};
+
+struct FatBinaryHeader {
+  std::uint32_t magic;
+  std::uint16_t version;
+  std::uint16_t header_bytes;
+  std::uint64_t payload_bytes;
+};
+
+struct FatBinaryEntry {
+  enum : std::uint16_t { kPtx = 1, kCubin = 2 };
+
+  std::uint16_t kind;
+  std::uint16_t version;
+  std::uint32_t header_bytes;
+  std::uint64_t payload_bytes;
+  std::uint32_t compressed_bytes;
+  std::uint32_t options;
+  std::uint32_t code_version;
+  std::uint32_t architecture;
+};
+
+/// A record in a cubin's .nv.info section.
+struct CubinAttribute {
+  enum : std::uint8_t { kSized = 4, kRegisterCount = 0x2F };
+
+  std::uint8_t format;
+  std::uint8_t name;
+  std::uint16_t bytes;
+};
+
+std::string_view slice(std::string_view bytes, std::uint64_t offset, std::uint64_t size) {
+  if (offset > bytes.size() || size > bytes.size() - offset) {
+    throw Malformed("the fat binary is cut short");
+  }
+  return bytes.substr(offset, size);
+}
+
+template <class Record>
+Record record_at(std::string_view bytes, std::uint64_t offset) {
+  Record record;
+  std::memcpy(&record, slice(bytes, offset, sizeof record).data(), sizeof record);
+  return record;
+}
+
+std::string_view text_at(std::string_view bytes, std::uint64_t offset) {
+  bytes.remove_prefix(slice(bytes, 0, offset).size());
+  return bytes.substr(0, bytes.find('\0'));
+}
+
+void read_register_counts(std::string_view cubin, Image& image) {
+  const auto elf = record_at<Elf64_Ehdr>(cubin, 0);
+  const auto header = [&](std::uint64_t index) {
+    return record_at<Elf64_Shdr>(cubin, elf.e_shoff + index * sizeof(Elf64_Shdr));
+  };
+  const auto section = [&](std::uint64_t index) {
+    return slice(cubin, header(index).sh_offset, header(index).sh_size);
+  };
+  std::string_view attributes;
+  std::string_view symbols;
+  std::string_view names;
+  for (std::uint64_t index = 0; index < elf.e_shnum; ++index) {
+    const std::string_view name = text_at(section(elf.e_shstrndx), header(index).sh_name);
+    if (name == ".nv.info") attributes = section(index);
+    if (name == ".symtab") symbols = section(index);
+    if (name == ".strtab") names = section(index);
+  }
+  for (std::uint64_t at = 0; at < attributes.size();) {
+    const auto attribute = record_at<CubinAttribute>(attributes, at);
+    at += sizeof attribute;
+    if (attribute.format != CubinAttribute::kSized) continue;
+    if (attribute.name == CubinAttribute::kRegisterCount) {
+      const auto index = record_at<std::uint32_t>(attributes, at);
+      const auto symbol = record_at<Elf64_Sym>(symbols, index * sizeof(Elf64_Sym));
+      image.registers[std::string(text_at(names, symbol.st_name))] =
+          record_at<std::int32_t>(attributes, at + sizeof index);
+    }
+    at += attribute.bytes;
+  }
+}
+
+/// Takes the newest PTX, and the machine code for the same architecture if there is any.
+Image read_fat_binary(std::string_view bytes) {
+  const auto header = record_at<FatBinaryHeader>(bytes, 0);
+  bytes = slice(bytes, header.header_bytes, header.payload_bytes);
+  Image image;
+  std::map<int, std::string_view> cubins;
+  while (!bytes.empty()) {
+    const auto entry = record_at<FatBinaryEntry>(bytes, 0);
+    if (entry.header_bytes < sizeof entry) throw Malformed("the fat binary has a broken entry");
+    const std::string_view payload = slice(bytes, entry.header_bytes, entry.payload_bytes);
+    bytes.remove_prefix(entry.header_bytes + entry.payload_bytes);
+    if (entry.compressed_bytes != 0) continue;
+    const auto architecture = static_cast<int>(entry.architecture);
+    if (entry.kind == FatBinaryEntry::kCubin) cubins[architecture] = payload;
+    if (entry.kind == FatBinaryEntry::kPtx && architecture >= image.architecture) {
+      image = {std::string(text_at(payload, 0)), architecture};
+    }
+  }
+  if (image.ptx.empty()) {
+    throw Unsupported("a fat binary without uncompressed PTX; build it with nvcc --no-compress");
+  }
+  if (cubins.contains(image.architecture)) read_register_counts(cubins[image.architecture], image);
+  return image;
+}
+
+/// Stops at the first byte that differs, so short text is not read past its end.
+bool has_magic(const void* image, const std::uint32_t& magic) {
+  return std::strncmp(static_cast<const char*>(image), reinterpret_cast<const char*>(&magic),
+                      sizeof magic) == 0;
+}
+
+}  // namespace
+
+Image read_image_file(std::string_view contents) {
+  if (contents.size() >= sizeof kFatBinaryMagic && has_magic(contents.data(), kFatBinaryMagic)) {
+    return read_fat_binary(contents);
+  }
+  if (contents.starts_with(ELFMAG)) {
+    throw Unsupported("a cubin, which holds no PTX; build it with nvcc -ptx");
+  }
+  Image image{std::string(text_at(contents, 0))};
+  constexpr std::string_view kTarget = ".target sm_";
+  if (const std::size_t at = image.ptx.find(kTarget); at != std::string::npos) {
+    image.architecture =
+        static_cast<int>(std::strtol(&image.ptx[at + kTarget.size()], nullptr, 10));
+  }
+  return image;
+}
+
+Image read_image(const void* image) {
+  if (has_magic(image, kWrapperMagic)) {
+    image = static_cast<const FatBinaryWrapper*>(image)->fat_binary;
+  }
+  const auto* bytes = static_cast<const char*>(image);
+  if (!has_magic(image, kFatBinaryMagic)) return read_image_file(bytes);
+  const auto header = record_at<FatBinaryHeader>({bytes, sizeof(FatBinaryHeader)}, 0);
+  return read_fat_binary({bytes, header.header_bytes + header.payload_bytes});
+}
+
+}  // namespace overlap::ptx

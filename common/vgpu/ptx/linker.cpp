@@ -1,0 +1,102 @@
+#include "vgpu/ptx/linker.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "vgpu/ptx/decoder.hpp"
+
+namespace overlap::ptx {
+namespace {
+
+/// Without machine code to go by, it never says that a launch of a legal size cannot fit.
+int estimate_registers(int live_words, int max_threads) {
+  constexpr int kRegistersPerBlock = 65536;
+  constexpr int kOverhead = 6;
+  const int most = std::min(255, kRegistersPerBlock / (max_threads != 0 ? max_threads : 1024));
+  return std::min(live_words + kOverhead, most);
+}
+
+}  // namespace
+
+Program Linker::link() {
+  program_.entries.resize(syntax_.functions.size(), kAbsent);
+  const auto found = syntax_.function_index.find(kernel_.name);
+  if (!syntax_.functions[found->second].is_kernel) throw Malformed("a kernel's name is used twice");
+  require(found->second);
+  for (std::size_t done = 0; done < required_.size();) append(required_[done++]);
+  program_.dynamic_shared_start = round_up(program_.static_shared_bytes, dynamic_alignment_);
+  program_.estimated_registers =
+      estimate_registers(allocator_.words(), kernel_.max_threads_per_block);
+  return std::move(program_);
+}
+
+void Linker::append(std::uint32_t function) {
+  const FunctionText& text = syntax_.functions[function];
+  if (!text.unsupported.empty()) {
+    throw Unsupported(fmt::format("the PTX directive {} (thread block clusters) is not supported",
+                                  text.unsupported));
+  }
+  Draft draft = Decoder(text, *this).decode();
+  order_blocks(draft);
+  price_blocks(draft);
+  hoist_invariants(draft, program_);
+  allocator_.allocate(draft, program_);
+
+  auto& local_bytes = text.is_kernel ? program_.kernel_local_bytes : program_.call_local_bytes;
+  local_bytes = std::max(local_bytes, draft.local_bytes);
+  const auto first_block = static_cast<std::uint32_t>(program_.blocks.size());
+  if (!text.is_kernel) program_.entries[function] = first_block;
+  for (BasicBlock& block : draft.blocks) {
+    for (std::uint32_t& successor : block.successors) successor += first_block;
+    if (block.loop != kAbsent) block.loop += program_.loops.size();
+    program_.blocks.push_back(std::move(block));
+  }
+  for (Loop& loop : draft.loops) {
+    loop.first += first_block;
+    loop.last += first_block;
+    program_.loops.push_back(std::move(loop));
+  }
+}
+
+Operand Linker::constant(std::uint64_t value, Width width) {
+  const auto [entry, is_new] = constants_.try_emplace({value, width}, constant_bytes_);
+  if (is_new) {
+    constant_bytes_ += round_up(row_bytes(width), 64);
+    program_.constants.resize(constant_bytes_);
+    std::byte* row = program_.constants.data() + entry->second;
+    for (int lane = 0; lane < kWarpSize; ++lane) set_lane(row, width, lane, value);
+  }
+  return {entry->second, 0, Bank::constant, width};
+}
+
+std::uint32_t Linker::place_shared(const Declaration& variable) {
+  constexpr std::uint64_t kMostSharedBytes = 1 << 20;
+  if (variable.external) {
+    dynamic_alignment_ = std::max(dynamic_alignment_, variable.alignment);
+    return 0;
+  }
+  const std::uint64_t address = round_up(program_.static_shared_bytes, variable.alignment);
+  const auto [entry, is_new] = shared_addresses_.try_emplace(variable.name.data(), address);
+  if (is_new) {
+    if (address + variable.bytes > kMostSharedBytes) {
+      throw Malformed(fmt::format("{} uses too much shared memory", kernel_.name));
+    }
+    program_.static_shared_bytes = address + variable.bytes;
+  }
+  return entry->second;
+}
+
+void Linker::require(std::uint32_t function) {
+  if (std::find(required_.begin(), required_.end(), function) == required_.end()) {
+    required_.push_back(function);
+  }
+}
+
+void Linker::require_all() {
+  for (std::uint32_t index = 0; index < syntax_.functions.size(); ++index) {
+    if (syntax_.functions[index].defined && !syntax_.functions[index].is_kernel) require(index);
+  }
+}
+
+}  // namespace overlap::ptx

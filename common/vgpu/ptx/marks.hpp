@@ -1,0 +1,46 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "vgpu/ptx/memory.hpp"
+
+namespace overlap::ptx {
+
+/// The elements of one allocation that one source line touched in one way: a bit for each, in
+/// pages that exist only where something was touched.
+class Marks {
+ public:
+  /// `element_bytes` is a power of two, and every access is aligned to it.
+  Marks(const Region& region, std::uint32_t element_bytes);
+
+  void mark(std::uint64_t address) {
+    const std::uint64_t element = (address - origin_) >> shift_;
+    word(element / 64) |= std::uint64_t{1} << element % 64;
+  }
+  void mark(std::uint64_t address, std::uint64_t bytes);
+
+  /// Reports the marks as few strided accesses, whose kind and source are those of `like`.
+  void report(const Access& like, Memory& memory) const;
+
+ private:
+  static constexpr std::uint64_t kPageWords = 512;
+  using Page = std::array<std::uint64_t, kPageWords>;
+
+  std::uint64_t& word(std::uint64_t index) {
+    const std::uint64_t page = index / kPageWords;
+    if (page >= pages_.size() || !pages_[page]) [[unlikely]] {
+      add_page(page);
+    }
+    return (*pages_[page])[index % kPageWords];
+  }
+  void add_page(std::uint64_t page);
+
+  std::uint64_t origin_;
+  int shift_;
+  std::vector<std::unique_ptr<Page>> pages_;
+};
+
+}  // namespace overlap::ptx

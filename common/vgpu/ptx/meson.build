@@ -1,0 +1,36 @@
+# Each half is compiled as one unit, which takes a fraction of the time of its files one by one.
+ptx_unity = ['unity=on', 'unity_size=100']
+
+# Results must be those of separate roundings, whatever the host can fuse.
+ptx_executor_flags = ['-ftree-vectorize', '-fvect-cost-model=dynamic', '-ffp-contract=off',
+                      '-fno-math-errno', '-fno-trapping-math', '-fno-strict-aliasing',
+                      '-fno-semantic-interposition']
+# Not the native set, so that a container image built on one server still runs on another.
+if host_machine.cpu_family() == 'x86_64' and cxx.get_define('__AVX2__', args: '-march=native') != ''
+  ptx_executor_flags += '-march=x86-64-v3'
+endif
+
+ptx_executor = static_library('ptx-executor',
+  'access.cpp', 'execute.cpp', 'float_primitives.cpp', 'integer_primitives.cpp', 'marks.cpp',
+  'movers.cpp', 'runner.cpp', 'warp_ops.cpp',
+  cpp_args: ptx_executor_flags,
+  dependencies: common_dep,
+  gnu_symbol_visibility: 'hidden',
+  override_options: ptx_unity + ['optimization=2'],
+  pic: true,
+)
+
+ptx_library = static_library('ptx',
+  'allocate.cpp', 'contract.cpp', 'decode_asynchronous.cpp', 'decode_collective.cpp',
+  'decode_comparison.cpp', 'decode_control.cpp', 'decode_conversion.cpp', 'decode_float.cpp',
+  'decode_integer.cpp', 'decode_memory.cpp', 'decoder.cpp', 'emitter.cpp', 'global_memory.cpp',
+  'grid.cpp', 'halts.cpp', 'hoist.cpp', 'image.cpp', 'lexer.cpp', 'linker.cpp', 'module.cpp',
+  'order.cpp', 'parse_body.cpp', 'parse_module.cpp', 'price.cpp', 'print.cpp',
+  'special_registers.cpp', 'state.cpp', 'symbols.cpp', 'types.cpp', 'wait.cpp', 'windows.cpp',
+  dependencies: common_dep,
+  gnu_symbol_visibility: 'hidden',
+  override_options: ptx_unity,
+  pic: true,
+)
+
+ptx_dep = declare_dependency(link_with: [ptx_library, ptx_executor], dependencies: common_dep)

@@ -1,0 +1,185 @@
+#include <functional>
+
+#include "vgpu/ptx/lanewise.hpp"
+
+namespace overlap::ptx {
+namespace {
+
+/// The register that holds a T.
+template <class T>
+using Held = std::conditional_t<(sizeof(T) < 4), U32, T>;
+
+template <class T>
+T& memory_at(const Move& move, int lane) {
+  return *reinterpret_cast<T*>(move.pointers[lane] + move.offset);
+}
+
+template <class Action>
+void for_moving_lanes(std::uint32_t lanes, Action action) {
+  if (lanes == kWholeWarp) {
+#pragma GCC unroll 4
+    for (int lane = 0; lane < kWarpSize; ++lane) action(lane);
+  } else {
+    for (const int lane : SetBits{lanes}) action(lane);
+  }
+}
+
+template <class T>
+void load_lanes(const Move& move) {
+  for_moving_lanes(move.lanes, [move](int lane) {
+    lanes_of<Held<T>>(move.out)[lane] = static_cast<Held<T>>(memory_at<T>(move, lane));
+  });
+}
+
+template <class T>
+void store_lanes(const Move& move) {
+  for_moving_lanes(move.lanes, [move](int lane) {
+    memory_at<T>(move, lane) = lanes_of<Held<T>>(move.first)[lane];
+  });
+}
+
+/// One host thread runs at a time, so nothing need be atomic here.
+template <class T, T (*Update)(T, T)>
+void update_lanes(const Move& move) {
+  for (const Move local = move; const int lane : SetBits{local.lanes}) {
+    const T old = memory_at<T>(local, lane);
+    memory_at<T>(local, lane) = Update(old, lanes_of<Held<T>>(local.first)[lane]);
+    lanes_of<Held<T>>(local.out)[lane] = old;
+  }
+}
+
+template <class T>
+void compare_and_swap_lanes(const Move& move) {
+  for (const int lane : SetBits{move.lanes}) {
+    const T old = memory_at<T>(move, lane);
+    if (old == static_cast<T>(lanes_of<Held<T>>(move.first)[lane])) {
+      memory_at<T>(move, lane) = lanes_of<Held<T>>(move.second)[lane];
+    }
+    lanes_of<Held<T>>(move.out)[lane] = old;
+  }
+}
+
+namespace update {
+
+template <class T, class Operator>
+T by(T old, T value) {
+  return Operator{}(old, value);
+}
+template <class T, class Order>
+T to_first(T old, T value) {
+  return Order{}(value, old) ? value : old;
+}
+template <class T>
+T exchange(T, T value) {
+  return value;
+}
+U32 increment(U32 old, U32 limit) { return old >= limit ? 0 : old + 1; }
+U32 decrement(U32 old, U32 limit) { return old == 0 || old > limit ? limit : old - 1; }
+float add_flushing(float old, float value) {
+  return flush_subnormal(flush_subnormal(old) + flush_subnormal(value));
+}
+
+template <class T, float (*Widen)(U32), U32 (*Round)(double, U32)>
+T add_halves(T old, T value) {
+  const auto add = [=](int shift) {
+    return Round(double{Widen(old >> shift)} + Widen(value >> shift), 0) << shift;
+  };
+  return sizeof(T) == 2 ? add(0) : add(0) | add(16);
+}
+
+/// An mbarrier object. Its layout is opaque to programs, but for kPhaseBit here.
+struct Barrier {
+  S64 bytes : 23;
+  U64 pending : 20;
+  U64 expected : 20;
+  U64 phase : 1;
+};
+
+U64 barrier_init(U64, U64 count) {
+  Barrier barrier{};
+  barrier.pending = barrier.expected = count;
+  return std::bit_cast<U64>(barrier);
+}
+
+/// The low word of `change` counts arrivals, and the high word bytes still to be copied.
+template <bool Drop>
+U64 barrier_arrive(U64 old, U64 change) {
+  auto barrier = std::bit_cast<Barrier>(old);
+  barrier.bytes += static_cast<S32>(change >> 32);
+  barrier.pending -= static_cast<U32>(change);
+  if (Drop) barrier.expected -= static_cast<U32>(change);
+  if (barrier.pending == 0 && barrier.bytes == 0) {
+    barrier.pending = barrier.expected;
+    barrier.phase ^= 1;
+  }
+  return std::bit_cast<U64>(barrier);
+}
+
+}  // namespace update
+
+template <class T, class Operator>
+constexpr Mover kUpdateBy = update_lanes<T, update::by<T, Operator>>;
+template <class T, class Order>
+constexpr Mover kUpdateToFirst = update_lanes<T, update::to_first<T, Order>>;
+template <class T>
+constexpr Mover kAddHalves = update_lanes<T, update::add_halves<T, half_to_float, round_to_half>>;
+template <class T>
+constexpr Mover kAddBfloats =
+    update_lanes<T, update::add_halves<T, bfloat_to_float, round_to_bfloat>>;
+
+constexpr std::pair<std::string_view, Mover> kMovers[] = {
+    {"load.b8", load_lanes<std::uint8_t>},
+    {"load.s8", load_lanes<std::int8_t>},
+    {"load.b16", load_lanes<std::uint16_t>},
+    {"load.s16", load_lanes<std::int16_t>},
+    {"load.b32", load_lanes<U32>},
+    {"load.b64", load_lanes<U64>},
+    {"store.b8", store_lanes<std::uint8_t>},
+    {"store.b16", store_lanes<std::uint16_t>},
+    {"store.b32", store_lanes<U32>},
+    {"store.b64", store_lanes<U64>},
+    {"add.b32", kUpdateBy<U32, std::plus<>>},
+    {"add.b64", kUpdateBy<U64, std::plus<>>},
+    {"add.f32", kUpdateBy<float, std::plus<>>},
+    {"add.ftz.f32", update_lanes<float, update::add_flushing>},
+    {"add.f64", kUpdateBy<double, std::plus<>>},
+    {"add.f16", kAddHalves<std::uint16_t>},
+    {"add.f16x2", kAddHalves<U32>},
+    {"add.bf16", kAddBfloats<std::uint16_t>},
+    {"add.bf16x2", kAddBfloats<U32>},
+    {"and.b32", kUpdateBy<U32, std::bit_and<>>},
+    {"and.b64", kUpdateBy<U64, std::bit_and<>>},
+    {"or.b32", kUpdateBy<U32, std::bit_or<>>},
+    {"or.b64", kUpdateBy<U64, std::bit_or<>>},
+    {"xor.b32", kUpdateBy<U32, std::bit_xor<>>},
+    {"xor.b64", kUpdateBy<U64, std::bit_xor<>>},
+    {"min.u32", kUpdateToFirst<U32, std::less<>>},
+    {"min.s32", kUpdateToFirst<S32, std::less<>>},
+    {"min.u64", kUpdateToFirst<U64, std::less<>>},
+    {"min.s64", kUpdateToFirst<S64, std::less<>>},
+    {"max.u32", kUpdateToFirst<U32, std::greater<>>},
+    {"max.s32", kUpdateToFirst<S32, std::greater<>>},
+    {"max.u64", kUpdateToFirst<U64, std::greater<>>},
+    {"max.s64", kUpdateToFirst<S64, std::greater<>>},
+    {"inc.u32", update_lanes<U32, update::increment>},
+    {"dec.u32", update_lanes<U32, update::decrement>},
+    {"exch.b32", update_lanes<U32, update::exchange<U32>>},
+    {"exch.b64", update_lanes<U64, update::exchange<U64>>},
+    {"cas.b16", compare_and_swap_lanes<std::uint16_t>},
+    {"cas.b32", compare_and_swap_lanes<U32>},
+    {"cas.b64", compare_and_swap_lanes<U64>},
+    {"mbarrier.init.b64", update_lanes<U64, update::barrier_init>},
+    {"mbarrier.arrive.b64", update_lanes<U64, update::barrier_arrive<false>>},
+    {"mbarrier.drop.b64", update_lanes<U64, update::barrier_arrive<true>>},
+};
+
+}  // namespace
+
+Mover find_mover(std::string_view name) {
+  for (const auto& [known, mover] : kMovers) {
+    if (name == known) return mover;
+  }
+  return nullptr;
+}
+
+}  // namespace overlap::ptx

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "vgpu/ptx/rows.hpp"
+
+namespace overlap::ptx {
+
+/// The rows that a primitive works on, for a run of consecutive warps.
+struct Rows {
+  std::byte* out;
+  std::array<const std::byte*, 4> in;
+  std::array<std::uint32_t, 4> strides;  ///< From warp to warp; 0 if all have the same value.
+  int warps;
+};
+
+/// What the search for the end of a wait must know of a primitive.
+enum class Trait : std::uint8_t {
+  monotonic,  ///< A steadily growing input does not bring its result back to an earlier value.
+  periodic,
+  equality,  ///< An integer == or !=, which a counter could step over.
+};
+
+/// A pure function of each lane's values. Every arithmetic instruction is made of these.
+struct Primitive {
+  std::string_view name;
+  void (*run)(const Rows&);
+  Width out;
+  std::array<Width, 4> in;
+  int arity;
+  Trait trait;
+};
+
+std::span<const Primitive> integer_primitives();
+std::span<const Primitive> float_primitives();
+
+/// One warp's part in a load, a store or an atomic operation.
+struct Move {
+  const std::uint64_t* pointers;  ///< A checked host address for each lane.
+  std::uint32_t lanes;
+  std::uint32_t offset;  ///< Of a vector's element.
+  std::byte* out;
+  const std::byte* first;
+  const std::byte* second;
+};
+using Mover = void (*)(const Move&);
+
+/// By a name such as "load.s8", "store.b32" or "add.f32". Null if there is none.
+Mover find_mover(std::string_view name);
+
+/// The bit of an mbarrier object that flips each time that everyone has arrived.
+inline constexpr int kPhaseBit = 63;
+
+/// The bits of the nearest half or bfloat16 in a direction, which is a Rounding.
+std::uint32_t round_to_half(double value, std::uint32_t rounding);
+std::uint32_t round_to_bfloat(double value, std::uint32_t rounding);
+float half_to_float(std::uint32_t bits);
+float bfloat_to_float(std::uint32_t bits);
+float flush_subnormal(float value);
+
+}  // namespace overlap::ptx

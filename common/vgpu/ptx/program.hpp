@@ -1,0 +1,194 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "vgpu/ptx/memory.hpp"
+#include "vgpu/ptx/primitives.hpp"
+#include "vgpu/ptx/types.hpp"
+
+namespace overlap::ptx {
+
+inline constexpr std::uint32_t kAbsent = ~0U;
+
+/// Zeroed bytes on a cache-line boundary, with a line to spare for loops that look one lane ahead.
+class Buffer {
+ public:
+  void resize(std::size_t bytes) { lines_.resize(bytes / sizeof(Line) + 2); }
+  std::byte* data() { return reinterpret_cast<std::byte*>(lines_.data()); }
+  const std::byte* data() const { return reinterpret_cast<const std::byte*>(lines_.data()); }
+
+ private:
+  struct alignas(64) Line {
+    std::byte bytes[64];
+  };
+  std::vector<Line> lines_;
+};
+
+/// Where a value is kept. The first two hold one row for all warps, the rest a row for each.
+enum class Bank : std::uint8_t {
+  constant,
+  uniform,     ///< The same throughout a block, and computed once when it starts.
+  thread,      ///< The tables of ThreadValue.
+  frame,       ///< Registers, a set for each depth of calls.
+  scratch,     ///< Values that die within their basic block, so any lane may be overwritten.
+  unassigned,  ///< While decoding: the offset is a register's number.
+};
+
+struct Operand {
+  std::uint32_t offset = 0;  ///< In bytes, were there only one warp.
+  std::uint16_t stride = 0;  ///< From one warp's row to the next.
+  Bank bank = Bank::constant;
+  Width width = Width::none;
+
+  explicit operator bool() const { return width != Width::none; }
+  bool is_unassigned() const { return bank == Bank::unassigned; }
+};
+
+enum class ThreadValue : std::uint8_t { x, y, z, lane, warp, count };
+
+/// Special registers that are the same throughout a block. The first three have an x, y and z.
+enum class BlockValue : std::uint8_t {
+  block_index = 0,
+  block_size = 3,
+  grid_size = 6,
+  sm = 9,
+  sm_count,
+  dynamic_shared_start,
+  dynamic_shared_bytes,
+  shared_bytes,
+  workspace_high,
+  workspace_low,
+  count,
+};
+
+enum class Op : std::uint8_t {
+  compute,        ///< Runs a Primitive.
+  parameter,      ///< Reads the kernel parameter at `offset`.
+  block_value,    ///< Reads the BlockValue `offset`.
+  frame_address,  ///< The local address of `offset` in this frame, or if `variant`, in the next.
+  clock,          ///< Cycles, or if `variant`, nanoseconds.
+  load,           ///< For these three, in[0] plus `offset` is the address.
+  store,
+  atomic,
+  copy,   ///< in[2] bytes from the generic address in[1] to in[0].
+  fence,  ///< Only takes time.
+  warp,   ///< The WarpOp `variant`, among the lanes in[0], on the value in[1].
+  print,
+
+  // Each basic block ends with one of these.
+  jump,
+  branch,  ///< To the first successor if in[0] differs from `variant`, else to the second.
+  table,
+  call,
+  ret,
+  exit,
+  barrier,  ///< The BarrierOp `variant` on barrier in[0], for in[1] threads, with the vote in[2].
+  sleep,
+  trap,
+  assertion,
+};
+
+enum class WarpOp : std::uint8_t {
+  active_mask,
+  sync,
+  elect,
+  shuffle_up,
+  shuffle_down,
+  shuffle_butterfly,
+  shuffle_index,
+  all,
+  any,
+  uniform,
+  ballot,
+  match_any,
+  match_all,
+  add,
+  min,
+  max,
+  bit_and,
+  bit_or,
+  bit_xor,
+};
+
+enum class BarrierOp : std::uint8_t { sync, arrive, count, all, any };
+
+/// Issue slots that one warp takes, in all and for each pipe. See Work.
+struct Slots {
+  float instructions = 0;
+  float fp32 = 0;
+  float fp64 = 0;
+  float integer = 0;
+  float special = 0;
+  float memory = 0;
+};
+
+struct Price {
+  Slots slots;
+  float latency = 0;  ///< In cycles.
+};
+
+struct Instruction {
+  Op op = Op::compute;
+  Rounding rounding = Rounding::nearest;
+  std::uint8_t variant = 0;
+  std::uint8_t elements = 1;  ///< Of a vector in memory.
+  Space space = Space::generic;
+  AccessKind kind = AccessKind::read;
+  bool read_only = false;  ///< A load that no store of this kernel can affect.
+  Type type;
+  const Primitive* primitive = nullptr;
+  std::array<Operand, 5> in;
+  std::array<Operand, 4> out;
+  Mover mover = nullptr;
+  std::uint64_t offset = 0;
+  std::uint32_t site = 0;  ///< Numbers the program's memory accesses.
+  const SourceLine* source = nullptr;
+  Price price;
+
+  std::uint32_t access_bytes() const { return elements * type.bytes(); }
+};
+
+/// Why threads may have to stop before a basic block's first instruction. They stop nowhere else.
+enum class Gate : std::uint8_t { none, clock, signal, poll, atomic, warp };
+
+struct BasicBlock {
+  std::vector<Instruction> code;
+  std::vector<std::uint32_t> successors;
+  Gate gate = Gate::none;
+  bool no_unroll = false;
+  Price price;                   ///< Its latency leaves out global loads.
+  std::uint32_t load_depth = 0;  ///< The longest chain of global loads.
+  std::uint32_t loop = kAbsent;  ///< The loop that it heads.
+};
+
+/// The basic blocks from `first` to `last`.
+struct Loop {
+  std::uint32_t first = 0;
+  std::uint32_t last = 0;
+  bool may_wait = false;         ///< It sleeps, makes a call, or reads a clock or a flag.
+  std::vector<Operand> carried;  ///< The registers that one iteration hands to the next.
+};
+
+/// A decoded kernel with all that it calls. A function's basic blocks are in an order such that
+/// always running the earliest brings divergent threads together again.
+struct Program {
+  std::vector<BasicBlock> blocks;  ///< The kernel starts at the first.
+  std::vector<Loop> loops;
+  std::vector<Instruction> prologue;   ///< Fills Bank::uniform.
+  std::vector<std::uint32_t> entries;  ///< The first block of each function of the module.
+  Buffer constants;
+  std::uint32_t uniform_bytes = 0;
+  std::uint32_t frame_bytes = 0;
+  std::uint32_t scratch_bytes = 0;
+  std::uint32_t sites = 0;
+  std::uint32_t kernel_local_bytes = 0;
+  std::uint32_t call_local_bytes = 0;  ///< For each depth of calls.
+  std::uint32_t static_shared_bytes = 0;
+  std::uint32_t dynamic_shared_start = 0;
+  int estimated_registers = 0;
+};
+
+}  // namespace overlap::ptx

@@ -1,0 +1,225 @@
+#include "vgpu/ptx/runner.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace overlap::ptx {
+namespace {
+
+/// How far, in cycles, a path may run ahead of the scheduler's time when it does each thing.
+constexpr double kAheadAtClock = 200;
+constexpr double kAheadAtSignal = 1000;
+constexpr double kAheadAtPoll = 4000;
+constexpr double kAheadAtAll = 1 << 22;
+constexpr double kIssueRate = 4;  ///< Warp instructions a cycle.
+
+constexpr std::uint32_t kTurnsBetweenChecks = 1 << 16;
+constexpr std::uint32_t kPollsBeforeYield = 256;
+constexpr int kMostPatience = 255;
+
+/// Deeper calls come first, then earlier blocks.
+std::uint64_t rank_of(const Path& path) {
+  return std::uint64_t{~path.depth} << 33 | std::uint64_t{path.block} << 1 |
+         std::uint64_t{!path.exchanged};
+}
+
+}  // namespace
+
+void Runner::start(std::uint64_t index, int sm) {
+  state_.start(index, sm);
+  ready_.assign(1, state_.path);
+  barriers_.clear();
+  pauses_ = turns_ = polls_ = 0;
+}
+
+Step Runner::run(Nanoseconds now) {
+  state_.now = now;
+  state_.work = {};
+  state_.grid.global.reuse.change_block();
+  slots_ = {};
+  longest_ = {};
+  paused_ = false;
+  for (Path& path : ready_) path.chain = {};
+  for (Halted& halted : halted_) halted.path.chain = {};
+  for (Barrier& barrier : barriers_) barrier.chain = {};
+  if (!halted_.empty()) end_waits();
+
+  while (!paused_ && (!ready_.empty() || unblock())) {
+    state_.path = ready_.back();
+    ready_.pop_back();
+    state_.focus();
+    run_path();
+    longest_.join(state_.path.chain);
+  }
+  Step step = paused_ ? Step{Status::paused} : idle_step();
+  step.work = total_work();
+  return step;
+}
+
+void Runner::run_path() {
+  for (;;) {
+    const BasicBlock& block = blocks_[state_.path.block];
+    if (block.gate != Gate::none && !pass_gate(block)) return;
+    state_.execute(block);
+    charge(block);
+    if (!leave(block)) return;
+    if (!ready_.empty() && rank_of(ready_.back()) <= rank_of(state_.path))
+      return enqueue(state_.path);
+  }
+}
+
+bool Runner::pass_gate(const BasicBlock& block) {
+  if (block.gate == Gate::warp) return is_alone() || gather_warps(block);
+  // Atomics by many threads at once are arithmetic, not signals.
+  if (block.gate == Gate::atomic && !std::has_single_bit(state_.path.threads.warps)) return true;
+  // A block that keeps reading the clock is allowed further ahead each time, to bound the cost.
+  const double allowed = block.gate == Gate::clock
+                             ? std::min(kAheadAtPoll, kAheadAtClock + 20.0 * pauses_)
+                         : block.gate == Gate::signal ? kAheadAtSignal
+                                                      : kAheadAtPoll;
+  return std::max(state_.path.chain.length(), slots_[0] / kIssueRate) <= allowed || pause();
+}
+
+void Runner::charge(const BasicBlock& block) {
+  const auto slots =
+      std::bit_cast<std::array<float, sizeof(Slots) / sizeof(float)>>(block.price.slots);
+  const double warps = std::popcount(state_.path.threads.warps);
+  for (std::size_t pipe = 0; pipe < slots.size(); ++pipe) slots_[pipe] += warps * slots[pipe];
+
+  Chain& chain = state_.path.chain;
+  chain.cycles += block.price.latency;
+  const Reach reach = std::exchange(state_.reach, Reach::sm);
+  if (reach >= Reach::device) {
+    chain.loads += block.load_depth * (reach == Reach::host ? kLoadsPerHostTrip : 1);
+  } else {
+    chain.cycles += block.load_depth * (reach == Reach::l2 ? kL2CacheCycles : kSmCacheCycles);
+  }
+}
+
+bool Runner::leave(const BasicBlock& block) {
+  const Instruction& ending = block.code.back();
+  switch (ending.op) {
+    case Op::jump: return go_to(block.successors[0]);
+    case Op::branch: return branch(block);
+    case Op::barrier: return arrive(block);
+    case Op::exit: retire(state_.path.threads); break;
+    case Op::sleep:
+      state_.path.block = block.successors[0];
+      halt(Halt::waiting).wait = {.start = state_.time(), .period = sleep_time(state_, ending)};
+      break;
+    case Op::trap: state_.fail(FaultCause::trap, ending, "traps");
+    case Op::assertion: fail_assertion(state_, ending);
+    default: scatter(block);
+  }
+  return false;
+}
+
+bool Runner::branch(const BasicBlock& block) {
+  const Instruction& ending = block.code.back();
+  Path& path = state_.path;
+  // The earlier successor goes on at once.
+  const bool swapped = block.successors[1] < block.successors[0];
+  const std::uint32_t early = block.successors[swapped ? 1 : 0];
+  const std::uint32_t late = block.successors[swapped ? 0 : 1];
+  const bool late_if_false = (ending.variant != 0) == swapped;
+  const Agreement agreement = state_.agreement(ending.in[0], late_if_false);
+  if (agreement != Agreement::some) return go_to(agreement == Agreement::all ? late : early);
+
+  const Path other{late, path.depth, false, path.chain, state_.where(ending.in[0], late_if_false)};
+  path.threads.remove(other.threads);
+  if (blocks_[late].code.front().op == Op::exit) {
+    retire(other.threads);
+  } else {
+    enqueue(other);
+  }
+  state_.focus();
+  return go_to(early);
+}
+
+bool Runner::go_to(std::uint32_t block) {
+  const bool goes_back = block <= std::exchange(state_.path.block, block);
+  if (!goes_back) return true;
+  const std::uint32_t loop = blocks_[block].loop;
+  return repeat(state_.grid.program.loops[loop], state_.grid.loops[loop]);
+}
+
+bool Runner::repeat(const Loop& loop, LoopHistory& history) {
+  if (loop.may_wait ? --history.countdown < 0 : ++turns_ % kTurnsBetweenChecks == 0) {
+    std::optional<Wait> wait = find_wait(state_, loop, is_alone(), history.iterations);
+    // An ordinary loop is work to be paid for, unless it never ends.
+    if (wait && (loop.may_wait || wait->iterations == kForever)) {
+      history = {.iterations = wait->iterations};
+      halt(Halt::waiting).wait = std::move(*wait);
+      return false;
+    }
+    history.countdown = history.patience;
+    history.patience = std::min(2 * history.patience + 1, kMostPatience);
+  }
+  if (loop.may_wait && ++polls_ % kPollsBeforeYield == 0 && !is_alone()) {
+    halt(Halt::yielded);
+    return false;
+  }
+  return state_.path.chain.length() < kAheadAtAll || pause();
+}
+
+/// Calls, returns and jump tables, where each thread may have a target of its own.
+void Runner::scatter(const BasicBlock& block) {
+  const Instruction& ending = block.code.back();
+  const Path& path = state_.path;
+  std::uint32_t* returns = ending.op == Op::call ? state_.enter_call(ending) : nullptr;
+  const auto target_of = [&](int warp, int lane) -> std::uint64_t {
+    const int thread = warp * kWarpSize + lane;
+    if (ending.op == Op::ret) return state_.return_blocks()[thread];
+    if (returns != nullptr) returns[thread] = block.successors[0];
+    return state_.value(ending.in[0], warp, lane);
+  };
+  const auto& targets = ending.op == Op::call ? state_.grid.program.entries : block.successors;
+  for (Threads rest = path.threads; !rest.empty();) {
+    std::uint64_t target = 0;
+    const Threads threads = take_alike(rest, target, target_of);
+    if (ending.op == Op::call) target = (target - kFunctionWindow) / kFunctionSpacing;
+    if (ending.op != Op::ret) target = target < targets.size() ? targets[target] : kAbsent;
+    if (target == kAbsent) {
+      state_.path.threads = threads;
+      state_.fail(FaultCause::out_of_bounds, ending, "jumps to an address where there is no code");
+    }
+    const std::uint32_t depth = path.depth + (ending.op == Op::call) - (ending.op == Op::ret);
+    enqueue({static_cast<std::uint32_t>(target), depth, false, path.chain, threads});
+  }
+}
+
+void Runner::retire(const Threads& threads) { state_.live.remove(threads); }
+
+bool Runner::pause() {
+  paused_ = true;
+  ++pauses_;
+  enqueue(state_.path);
+  return false;
+}
+
+void Runner::enqueue(const Path& path) {
+  auto place = ready_.end();
+  while (place != ready_.begin() && rank_of(place[-1]) < rank_of(path)) --place;
+  if (place == ready_.begin() || rank_of(place[-1]) != rank_of(path)) {
+    ready_.insert(place, path);
+  } else {
+    place[-1].threads.add(path.threads);
+    place[-1].chain.join(path.chain);
+  }
+}
+
+Work Runner::total_work() const {
+  const auto whole = [](double amount) { return static_cast<std::uint64_t>(amount + 0.5); };
+  Work work = state_.work;
+  work.instructions = whole(slots_[0]);
+  work.fp32 = whole(slots_[1]);
+  work.fp64 = whole(slots_[2]);
+  work.integer = whole(slots_[3]);
+  work.special = whole(slots_[4]);
+  work.memory += whole(slots_[5]);
+  work.chain_cycles = whole(longest_.cycles);
+  work.chain_loads = longest_.loads;
+  return work;
+}
+
+}  // namespace overlap::ptx

@@ -1,0 +1,129 @@
+#include "vgpu/ptx/state.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+namespace overlap::ptx {
+namespace {
+
+Dim3 position_in(const Dim3& size, std::uint64_t index) {
+  return {static_cast<std::uint32_t>(index % size.x),
+          static_cast<std::uint32_t>(index / size.x % size.y),
+          static_cast<std::uint32_t>(index / size.x / size.y)};
+}
+
+}  // namespace
+
+BlockState::BlockState(GridState& owner)
+    : grid(owner),
+      shared_bytes(owner.config.dynamic_shared_bytes == 0
+                       ? owner.program.static_shared_bytes
+                       : owner.program.dynamic_shared_start + owner.config.dynamic_shared_bytes) {
+  const Program& program = grid.program;
+  shared.resize(shared_bytes);
+  uniforms_.resize(program.uniform_bytes);
+  add_frame();
+  const auto warps = static_cast<std::size_t>(grid.warps);
+  banks_ = {{{const_cast<std::byte*>(program.constants.data()), 1},
+             {uniforms_.data(), 1},
+             {grid.thread_values.data(), warps},
+             {nullptr, warps},
+             {grid.scratch.data(), warps}}};
+}
+
+void BlockState::start(std::uint64_t index, int sm) {
+  const LaunchConfig& config = grid.config;
+  const Dim3 at = position_in(config.grid, index);
+  const std::uint64_t workspace = config.cooperative ? grid.global.workspace() : 0;
+  // In the order of BlockValue.
+  block_values = {at.x,
+                  at.y,
+                  at.z,
+                  config.block.x,
+                  config.block.y,
+                  config.block.z,
+                  config.grid.x,
+                  config.grid.y,
+                  config.grid.z,
+                  static_cast<std::uint32_t>(sm),
+                  static_cast<std::uint32_t>(config.sm_count),
+                  grid.program.dynamic_shared_start,
+                  config.dynamic_shared_bytes,
+                  shared_bytes,
+                  static_cast<std::uint32_t>(workspace >> 32),
+                  static_cast<std::uint32_t>(workspace)};
+  latest_clock_ = 0;
+  first_warp_ = 0;
+  warp_count_ = 1;
+  solid_ = true;
+  for (const Instruction& instruction : grid.program.prologue) execute(instruction);
+
+  for (int warp = 0; warp < grid.warps; ++warp) {
+    live.set(warp, kWholeWarp >> std::max(0, (warp + 1) * kWarpSize - grid.threads));
+  }
+  path = {.threads = live};
+}
+
+std::uint32_t BlockState::frame_start(std::uint32_t depth) const {
+  const Program& program = grid.program;
+  return depth == 0 ? 0 : program.kernel_local_bytes + (depth - 1) * program.call_local_bytes;
+}
+
+/// Local memory reaches one frame further than the calls, for the next call's arguments.
+void BlockState::add_frame() {
+  Frame& frame = frames_.emplace_back();
+  frame.registers.resize(std::size_t{grid.program.frame_bytes} * grid.warps);
+  if (frames_.size() > 1) frame.return_blocks.resize(grid.threads);
+
+  const std::uint32_t needed = frame_start(frames_.size() + 1);
+  if (needed <= local_stride) return;
+  const std::size_t stride = std::max(needed, 2 * local_stride);
+  std::vector<std::byte> wider(stride * grid.threads);
+  for (std::size_t from = 0, to = 0; from < local.size(); from += local_stride, to += stride) {
+    std::memcpy(&wider[to], &local[from], local_stride);
+  }
+  local = std::move(wider);
+  local_stride = stride;
+}
+
+std::uint32_t* BlockState::enter_call(const Instruction& call) {
+  constexpr std::uint32_t kDeepestCall = 4096;
+  constexpr std::uint64_t kMostStackBytes = 128 << 20;
+  const std::uint64_t frame_bytes = std::uint64_t{grid.program.frame_bytes} * grid.warps +
+                                    std::uint64_t{grid.program.call_local_bytes} * grid.threads;
+  if (path.depth >= kDeepestCall || path.depth * frame_bytes > kMostStackBytes) {
+    fail(FaultCause::stack_overflow, call,
+         fmt::format("overflows its stack, {} calls deep", path.depth));
+  }
+  if (path.depth + 1 == frames_.size()) add_frame();
+  return frames_[path.depth + 1].return_blocks.data();
+}
+
+std::string BlockState::name_thread(int thread) const {
+  const Dim3 at = position_in(grid.config.block, thread);
+  return fmt::format("block: [{},{},{}], thread: [{},{},{}]", block_values[0], block_values[1],
+                     block_values[2], at.x, at.y, at.z);
+}
+
+void BlockState::fail(FaultCause cause, const Instruction& instruction, std::string_view deed,
+                      int thread, std::uint64_t address) const {
+  if (thread < 0) {
+    const int warp = std::countr_zero(path.threads.warps);
+    thread = warp * kWarpSize + std::countr_zero(path.threads.lanes[warp]);
+  }
+  const auto name = [](const Dim3& at, const Dim3& size) {
+    return size.count() == size.x ? std::to_string(at.x)
+                                  : fmt::format("({}, {}, {})", at.x, at.y, at.z);
+  };
+  const LaunchConfig& config = grid.config;
+  const Dim3 block{block_values[0], block_values[1], block_values[2]};
+  throw KernelFault{cause,
+                    fmt::format("Thread {} of block {} {}.",
+                                name(position_in(config.block, thread), config.block),
+                                name(block, config.grid), deed),
+                    *instruction.source, address};
+}
+
+}  // namespace overlap::ptx
