@@ -56,7 +56,7 @@ latency_ns:
   kernel: 1800
   graph_node: 1180
   block: 180
-  upload: 2800
+  upload: 2900
   download: 1650
   between_engines: 4000
   timed_event: 1600
