@@ -32,4 +32,10 @@ inline Timing summarize(std::vector<double> samples_ms) {
   return {percentile(0.5), percentile(0.05), percentile(0.95)};
 }
 
+/// How near an estimate is to a positive truth: 1 if exact, 0.9 if 10% off, and never below 0.
+inline double accuracy(double estimate, double truth) {
+  const double error = (estimate > truth ? estimate - truth : truth - estimate) / truth;
+  return error < 1 ? 1 - error : 0;  // Written so that NaN gives 0.
+}
+
 }  // namespace labkit
