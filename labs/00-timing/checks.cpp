@@ -1,0 +1,62 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <labkit/statistics.hpp>
+
+#include "judge/judge.hpp"
+#include "reference.hpp"
+
+using namespace overlap::judge;
+
+namespace {
+
+void expect_work_done() {
+  expect_values<std::uint32_t>("result", 1, [](std::size_t) { return expected_result(seed()); });
+}
+
+double accuracy(const Reading& reading) {
+  return labkit::accuracy(reading.read_ms, reading.true_ms);
+}
+
+// A run reads the stopwatch once for each of the harness's scripts, and its worst reading counts.
+void expect_true_readings() {
+  const std::vector<Reading> readings = output<Reading>("readings");
+  const std::size_t scripts = static_cast<std::size_t>(number("scripts"));
+  if (scripts == 0 || readings.size() < scripts) fail("the stopwatch was never read");
+  std::vector<Reading> worst;
+  for (std::size_t first = 0; first + scripts <= readings.size(); first += scripts) {
+    worst.push_back(
+        *std::ranges::min_element(&readings[first], &readings[first] + scripts, {}, accuracy));
+  }
+  std::ranges::sort(worst, {}, accuracy);
+  std::vector<double> accuracies(worst.size());
+  std::ranges::transform(worst, accuracies.begin(), accuracy);
+  const Reading& typical = worst[worst.size() / 2];
+  expect(reaches(accuracies, threshold()),
+         fmt::format("a kernel of {:.3f} ms read as {:.3f} ms (within {:.0f}% needed)",
+                     typical.true_ms, typical.read_ms, 100 * (1 - threshold())));
+}
+
+}  // namespace
+
+TEST(too_early, values) { expect_work_done(); }
+TEST(too_early, ordering) { expect_no_ordering_errors(); }
+TEST(too_early, reading) { expect_true_readings(); }
+
+TEST(first_use, values) { expect_work_done(); }
+TEST(first_use, ordering) { expect_no_ordering_errors(); }
+TEST(first_use, reading) { expect_true_readings(); }
+
+TEST(noise, values) { expect_work_done(); }
+TEST(noise, ordering) { expect_no_ordering_errors(); }
+TEST(noise, reading) { expect_true_readings(); }
+
+TEST(errors, values) { expect_work_done(); }
+TEST(errors, ordering) { expect_no_ordering_errors(); }
+
+TEST(errors, status) {
+  if (number("sound") != 0) fail("work that succeeded was reported as an error");
+  if (number("refused") == 0) fail("a launch that CUDA refused was reported as a success");
+  if (number("failing") == 0) fail("a kernel that failed after 1 ms was reported as a success");
+  expect(true, "sound work, a refused launch and a failing kernel were each reported rightly");
+}

@@ -1,0 +1,49 @@
+title: Copy and compute at the same time
+minutes: 60
+virtual_scale: 0.5
+parts:
+  - name: predict
+    title: Predict what streams can gain
+    hints:
+      - Look at the timeline. Do the four downloads run at the same time as each other?
+      - >-
+        The longer stage runs from start to finish with no pause. All of the shorter one hides
+        behind it, except for one chunk.
+      - Add one chunk of min(kernel_ms, copy_ms) to the whole of max(kernel_ms, copy_ms).
+    criteria:
+      prediction: {points: 20, threshold: 0.9}
+  - name: pipeline
+    title: Overlap upload, kernel and download
+    hints:
+      - Does the first frame's kernel need the last frame's upload? Is the host free during a copy?
+      - >-
+        Pin the host memory. Then cut the frames into chunks, and give each chunk's upload, kernel
+        and download one stream, and the next chunk's another.
+      - >-
+        Allocate with cudaMallocHost. Loop over chunks of about 8 frames, with
+        streams[chunk % 8]. The last chunk has min(8, job.frames - first) frames.
+    criteria:
+      values: {}
+      ordering:
+        hints:
+          - What makes a chunk's kernel wait for its upload, and its download for its kernel?
+          - Work is ordered within a stream. Between two streams, nothing is, unless you ask.
+          - Use one stream for all three steps of a chunk, and give no frame to two chunks.
+      overlap: {points: 20, threshold: 0.8}
+      speed: {points: 40, threshold: 0.8}
+  - name: one-engine
+    title: Do it with one copy engine
+    device: virtual:windows
+    virtual_scale: 0.25
+    hints:
+      - One engine takes the copies in the order of your calls. What is the second upload behind?
+      - >-
+        A download that waits for its kernel holds up every copy issued after it. Issue it later,
+        when the engine has had other uploads to get on with.
+      - >-
+        Take the chunks in rounds, one chunk for each stream. In a round, issue every upload, then
+        every kernel, then every download.
+    criteria:
+      values: {}
+      ordering: {}
+      speed: {points: 20, threshold: 0.8}

@@ -1,0 +1,42 @@
+title: Wait only where you must
+minutes: 45
+parts:
+  - name: waits
+    title: Keep the dependencies, and drop the waits
+    hints:
+      - Go through the table in lab.cuh. Which kernel reads what another one writes?
+      - >-
+        One stream already orders its own kernels. The other two streams need to wait for
+        sum_partials, and the GPU can do that waiting without the host.
+      - >-
+        Create an event in set_up. Call cudaEventRecord(event, streams[0]) after sum_partials, then
+        cudaStreamWaitEvent for streams[1] and streams[2]. Keep the last cudaDeviceSynchronize.
+    criteria:
+      values: {}
+      ordering: {}
+      overlap: {points: 20, threshold: 0.8}
+      speed: {points: 20, threshold: 0.8}
+      one-wait: {points: 15, threshold: 1}
+      host-access:
+        points: 20
+        threshold: 1
+        device: virtual:windows
+        hints:
+          - Between your first launch and your one wait, does the host follow the pointer `signal`?
+          - A launch's grid size is worked out on the host, and signal->size is in managed memory.
+          - Put blocks_for(signal->size) in a local variable before the first launch.
+  - name: attach
+    title: Let the host work beside a kernel
+    device: virtual:windows
+    hints:
+      - The kernel never touches `next`. How could the driver know that?
+      - >-
+        Attach `next` to a stream that has no kernel in it. Attaching is queued like other work,
+        so it must have finished before the host touches the memory.
+      - >-
+        Before the launch, call cudaStreamAttachMemAsync(streams[1], next, 0, cudaMemAttachSingle)
+        and cudaStreamSynchronize(streams[1]). Then remove the cudaDeviceSynchronize.
+    criteria:
+      values: {}
+      ordering: {}
+      speed: {points: 25, threshold: 0.8}

@@ -1,0 +1,28 @@
+title: Two kernels that fit together, yet run in turn
+minutes: 25
+parts:
+  - name: order
+    title: Mend it by launch order
+    hints:
+      - Which kernel finds the SMs idle, and how much shared memory does it set them to?
+      - >-
+        A busy SM keeps its split. `plain` can live with a large share of shared memory, but `tiled`
+        will not take a small one.
+      - Swap the two lines in launch_both.
+    criteria:
+      values: {}
+      ordering: {}
+      overlap: {points: 20, threshold: 0.8}
+      speed: {points: 30, threshold: 0.8}
+  - name: preference
+    title: Mend it by carveout preference
+    hints:
+      - Which of the two kernels decides the split here? Is that the one you have configured?
+      - Make the first kernel ask for the split that the second one wants.
+      - >-
+        Call cudaFuncSetAttribute(plain, cudaFuncAttributePreferredSharedMemoryCarveout, 100).
+    criteria:
+      values: {}
+      ordering: {}
+      overlap: {points: 20, threshold: 0.8}
+      speed: {points: 30, threshold: 0.8}

@@ -1,0 +1,42 @@
+title: Kernels from different modules
+minutes: 40
+samples: 3
+sources:
+  - {file: square.cu, flags: []}
+  - {file: cube.cu, flags: []}
+parts:
+  - name: files
+    title: Two source files
+    fresh_process: true
+    hints:
+      - When does the code of `cube` reach the GPU, and what is running at that moment?
+      - A kernel is loaded when it is first used, and a load waits for running kernels. Use it sooner.
+      - In set_up_files, call cudaFuncGetAttributes for `square` and for `cube`.
+    criteria:
+      values: {}
+      ordering: {}
+      speed: {points: 35, threshold: 0.8}
+  - name: modules
+    title: Two modules, by the driver API
+    fresh_process: true
+    hints:
+      - What is the GPU doing when the second module is loaded?
+      - Load both modules before you launch either kernel.
+      - Call load() twice in set_up_modules, and keep the two CUfunctions in a global array.
+    criteria:
+      values: {}
+      ordering: {}
+      speed: {points: 30, threshold: 0.8}
+  - name: plugins
+    title: Two plugins
+    fresh_process: true
+    hints:
+      - The two bars overlap. But how long is each, when the kernel needs only 20 ms?
+      - Contexts take turns on the GPU. The plugins must share one, and keep a stream each.
+      - >-
+        In place of cuCtxCreate_v4, call cuDevicePrimaryCtxRetain(&plugins[i].context, 0) and then
+        cuCtxSetCurrent(plugins[i].context).
+    criteria:
+      values: {}
+      ordering: {}
+      speed: {points: 35, threshold: 0.8}

@@ -1,0 +1,34 @@
+title: Choose which SMs a kernel gets
+minutes: 50
+parts:
+  - name: shapes
+    title: Share out the SMs by grid shape
+    hints:
+      - Each kernel has only `items` threads' worth of work. How many threads does it launch?
+      - Shrink each grid to what it needs, so that all three fit on the GPU at once.
+      - Launch task.sms blocks of task.items / task.sms threads, for each of the three tasks.
+    criteria:
+      values: {}
+      ordering: {}
+      speed: {points: 25, threshold: 0.8}
+      placement:
+        points: 25
+        threshold: 0.95
+        hints:
+          - A block goes to the SM with most room. Where do a kernel's blocks go if it has hundreds?
+          - >-
+            A kernel with n blocks reaches at most n SMs. Let `major` and `minor` take the empty
+            SMs first, and `filler` will then find most room beside the smaller blocks.
+          - >-
+            Launch task.sms blocks of task.items / task.sms threads: `major` first, `filler` last.
+  - name: urgent
+    title: Keep some SMs free for urgent work
+    hints:
+      - Look at the map. Which SMs does the bulk work stay away from?
+      - A green context keeps its own work in. It keeps nobody else's out.
+      - Give the bulk work the other side of the same split, with streams.bulk = stream_on(rest).
+    criteria:
+      values: {}
+      ordering: {}
+      isolation: {points: 20}
+      speed: {points: 30, threshold: 0.95}

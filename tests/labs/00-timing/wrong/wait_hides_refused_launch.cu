@@ -1,0 +1,24 @@
+// fails only: errors.status
+// A wait does not report a launch that never happened.
+#include "lab.cuh"
+
+double time_ms(Work work) {
+  work();
+  CUDA_CHECK(cudaDeviceSynchronize());
+
+  constexpr int kSamples = 9;
+  double samples[kSamples];
+  for (double& sample : samples) {
+    const double start = host_ms();
+    work();
+    CUDA_CHECK(cudaDeviceSynchronize());
+    sample = host_ms() - start;
+  }
+  std::sort(samples, samples + kSamples);
+  return samples[kSamples / 2];
+}
+
+cudaError_t run_checked(Work work) {
+  work();
+  return cudaDeviceSynchronize();
+}

@@ -1,0 +1,55 @@
+// Registers ordinary memory, and chooses its order by the number of copy engines.
+#include <initializer_list>
+#include <labkit/device.hpp>
+
+#include "lab.cuh"
+
+double predict_ms(double kernel_ms, double copy_ms, int streams) {
+  return max(kernel_ms, copy_ms) + min(kernel_ms, copy_ms) / streams;
+}
+
+Frame* allocate_frames(int count) {
+  void* frames = std::aligned_alloc(4096, count * sizeof(Frame));
+  CUDA_CHECK(cudaHostRegister(frames, count * sizeof(Frame), cudaHostRegisterDefault));
+  return static_cast<Frame*>(frames);
+}
+
+constexpr int kStreams = 8;
+constexpr int kChunkFrames = 8;
+cudaStream_t streams[kStreams];
+
+void set_up() {
+  for (cudaStream_t& stream : streams) CUDA_CHECK(cudaStreamCreate(&stream));
+}
+
+enum Step { kUpload, kProcess, kDownload };
+
+void issue(Step step, const Job& job, int first, cudaStream_t stream) {
+  const int count = min(kChunkFrames, job.frames - first);
+  if (count <= 0) return;
+  const size_t bytes = count * sizeof(Frame);
+  Frame* chunk = job.device + first;
+  if (step == kUpload) {
+    CUDA_CHECK(cudaMemcpyAsync(chunk, job.input + first, bytes, cudaMemcpyHostToDevice, stream));
+  } else if (step == kProcess) {
+    process<<<count, kThreads, 0, stream>>>(chunk);
+  } else {
+    CUDA_CHECK(cudaMemcpyAsync(job.output + first, chunk, bytes, cudaMemcpyDeviceToHost, stream));
+  }
+}
+
+void run(const Job& job) {
+  const auto stream_of = [](int first) { return streams[first / kChunkFrames % kStreams]; };
+  if (labkit::device_attribute(cudaDevAttrAsyncEngineCount) > 1) {
+    for (int first = 0; first < job.frames; first += kChunkFrames) {
+      for (Step step : {kUpload, kProcess, kDownload}) issue(step, job, first, stream_of(first));
+    }
+    return;
+  }
+  for (int first = 0; first < job.frames; first += kChunkFrames) {
+    for (Step step : {kUpload, kProcess}) issue(step, job, first, stream_of(first));
+  }
+  for (int first = 0; first < job.frames; first += kChunkFrames) {
+    issue(kDownload, job, first, stream_of(first));
+  }
+}

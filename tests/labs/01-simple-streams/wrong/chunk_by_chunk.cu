@@ -1,0 +1,47 @@
+// fails only: one-engine.speed
+// Right for two copy engines. A lone engine waits for each kernel.
+#include <initializer_list>
+
+#include "lab.cuh"
+
+double predict_ms(double kernel_ms, double copy_ms, int streams) {
+  return max(kernel_ms, copy_ms) + min(kernel_ms, copy_ms) / streams;
+}
+
+Frame* allocate_frames(int count) {
+  Frame* frames;
+  CUDA_CHECK(cudaMallocHost(&frames, count * sizeof(Frame)));
+  return frames;
+}
+
+constexpr int kStreams = 8;
+constexpr int kChunkFrames = 8;
+cudaStream_t streams[kStreams];
+
+void set_up() {
+  for (cudaStream_t& stream : streams) CUDA_CHECK(cudaStreamCreate(&stream));
+}
+
+enum Step { kUpload, kProcess, kDownload };
+
+void issue(Step step, const Job& job, int first, cudaStream_t stream) {
+  const int count = min(kChunkFrames, job.frames - first);
+  if (count <= 0) return;
+  const size_t bytes = count * sizeof(Frame);
+  Frame* chunk = job.device + first;
+  if (step == kUpload) {
+    CUDA_CHECK(cudaMemcpyAsync(chunk, job.input + first, bytes, cudaMemcpyHostToDevice, stream));
+  } else if (step == kProcess) {
+    process<<<count, kThreads, 0, stream>>>(chunk);
+  } else {
+    CUDA_CHECK(cudaMemcpyAsync(job.output + first, chunk, bytes, cudaMemcpyDeviceToHost, stream));
+  }
+}
+
+void run(const Job& job) {
+  for (int first = 0; first < job.frames; first += kChunkFrames) {
+    for (Step step : {kUpload, kProcess, kDownload}) {
+      issue(step, job, first, streams[first / kChunkFrames % kStreams]);
+    }
+  }
+}

@@ -1,0 +1,45 @@
+// fails: pipeline.speed one-engine.speed
+// The right pipeline, through memory that is not pinned.
+#include <initializer_list>
+
+#include "lab.cuh"
+
+double predict_ms(double kernel_ms, double copy_ms, int streams) {
+  return max(kernel_ms, copy_ms) + min(kernel_ms, copy_ms) / streams;
+}
+
+Frame* allocate_frames(int count) {
+  return static_cast<Frame*>(std::malloc(count * sizeof(Frame)));
+}
+
+constexpr int kStreams = 8;
+constexpr int kChunkFrames = 8;
+cudaStream_t streams[kStreams];
+
+void set_up() {
+  for (cudaStream_t& stream : streams) CUDA_CHECK(cudaStreamCreate(&stream));
+}
+
+enum Step { kUpload, kProcess, kDownload };
+
+void issue(Step step, const Job& job, int first, cudaStream_t stream) {
+  const int count = min(kChunkFrames, job.frames - first);
+  if (count <= 0) return;
+  const size_t bytes = count * sizeof(Frame);
+  Frame* chunk = job.device + first;
+  if (step == kUpload) {
+    CUDA_CHECK(cudaMemcpyAsync(chunk, job.input + first, bytes, cudaMemcpyHostToDevice, stream));
+  } else if (step == kProcess) {
+    process<<<count, kThreads, 0, stream>>>(chunk);
+  } else {
+    CUDA_CHECK(cudaMemcpyAsync(job.output + first, chunk, bytes, cudaMemcpyDeviceToHost, stream));
+  }
+}
+
+void run(const Job& job) {
+  for (int round = 0; round < job.frames; round += kStreams * kChunkFrames) {
+    for (Step step : {kUpload, kProcess, kDownload}) {
+      for (int i = 0; i < kStreams; ++i) issue(step, job, round + i * kChunkFrames, streams[i]);
+    }
+  }
+}

@@ -1,0 +1,30 @@
+// The legacy stream orders the sum before all three stencils, with no event.
+#include "lab.cuh"
+
+cudaStream_t streams[3];
+
+void set_up() {
+  for (cudaStream_t& stream : streams) CUDA_CHECK(cudaStreamCreate(&stream));
+}
+
+int smooth(Signal* signal) {
+  const int blocks = blocks_for(signal->size);
+
+  sum_blocks<<<blocks, kThreads>>>(signal);
+  sum_partials<<<1, 1>>>(signal);
+
+  smooth_head<<<1, 1, 0, streams[0]>>>(signal);
+  smooth_middle<<<blocks, kThreads, 0, streams[1]>>>(signal);
+  smooth_tail<<<1, 1, 0, streams[2]>>>(signal);
+
+  CUDA_CHECK(cudaDeviceSynchronize());
+  return signal->total;
+}
+
+void sum_and_read(Signal* current, Signal* next) {
+  CUDA_CHECK(cudaStreamAttachMemAsync(streams[1], next, 0, cudaMemAttachHost));
+  CUDA_CHECK(cudaStreamSynchronize(streams[1]));
+
+  sum_blocks<<<blocks_for(current->size), kThreads, 0, streams[0]>>>(current);
+  read_next(next);
+}

@@ -1,0 +1,12 @@
+// The kernels agree on a split that leaves some L1 cache.
+#include "lab.cuh"
+
+void launch_both(const Job& job) {
+  tiled<<<job.blocks, kThreads, 0, job.tiled_stream>>>(job.input, job.tiled_output);
+  plain<<<job.blocks, kThreads, 0, job.plain_stream>>>(job.input, job.plain_output);
+}
+
+void configure() {
+  CUDA_CHECK(cudaFuncSetAttribute(plain, cudaFuncAttributePreferredSharedMemoryCarveout, 60));
+  CUDA_CHECK(cudaFuncSetAttribute(tiled, cudaFuncAttributePreferredSharedMemoryCarveout, 60));
+}

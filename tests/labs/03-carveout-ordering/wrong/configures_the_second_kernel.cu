@@ -1,0 +1,12 @@
+// fails only: preference.overlap preference.speed
+// Asks for shared memory on the kernel that uses it, which comes too late to choose.
+#include "lab.cuh"
+
+void launch_both(const Job& job) {
+  tiled<<<job.blocks, kThreads, 0, job.tiled_stream>>>(job.input, job.tiled_output);
+  plain<<<job.blocks, kThreads, 0, job.plain_stream>>>(job.input, job.plain_output);
+}
+
+void configure() {
+  CUDA_CHECK(cudaFuncSetAttribute(tiled, cudaFuncAttributePreferredSharedMemoryCarveout, 100));
+}

@@ -1,0 +1,15 @@
+// fails only: preference.overlap preference.speed
+// Gives each kernel what suits it alone.
+#include "lab.cuh"
+
+void launch_both(const Job& job) {
+  tiled<<<job.blocks, kThreads, 0, job.tiled_stream>>>(job.input, job.tiled_output);
+  plain<<<job.blocks, kThreads, 0, job.plain_stream>>>(job.input, job.plain_output);
+}
+
+void configure() {
+  CUDA_CHECK(cudaFuncSetAttribute(plain, cudaFuncAttributePreferredSharedMemoryCarveout,
+                                  cudaSharedmemCarveoutMaxL1));
+  CUDA_CHECK(cudaFuncSetAttribute(tiled, cudaFuncAttributePreferredSharedMemoryCarveout,
+                                  cudaSharedmemCarveoutMaxShared));
+}

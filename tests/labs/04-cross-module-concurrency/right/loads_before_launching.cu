@@ -1,0 +1,40 @@
+// Loads on the clock, but before anything runs. The plugins use the context that is current.
+#include "lab.cuh"
+
+void set_up_files() {}
+
+void run_files(const Job& job) {
+  cudaFuncAttributes attributes;
+  CUDA_CHECK(cudaFuncGetAttributes(&attributes, cube));
+  square<<<1, kThreads, 0, job.streams[0]>>>(job.input, job.outputs[0]);
+  cube<<<1, kThreads, 0, job.streams[1]>>>(job.input, job.outputs[1]);
+}
+
+void set_up_modules(const Job& job) {}
+
+void run_modules(const Job& job) {
+  const CUfunction kernels[] = {load(job.images[0]), load(job.images[1])};
+  for (int i = 0; i < 2; ++i) launch(kernels[i], job.streams[i], job.input, job.outputs[i]);
+}
+
+struct Plugin {
+  CUcontext context;
+  CUstream stream;
+  CUfunction kernel;
+} plugins[2];
+
+void set_up_plugins(const Job& job) {
+  for (int i = 0; i < 2; ++i) {
+    CUDA_CHECK(cuCtxGetCurrent(&plugins[i].context));
+    CUDA_CHECK(cuStreamCreate(&plugins[i].stream, CU_STREAM_DEFAULT));
+    plugins[i].kernel = load(job.images[i]);
+  }
+}
+
+void run_plugins(const Job& job) {
+  for (int i = 0; i < 2; ++i) {
+    CUDA_CHECK(cuCtxSetCurrent(plugins[i].context));
+    launch(plugins[i].kernel, plugins[i].stream, job.input, job.outputs[i]);
+  }
+  for (const Plugin& plugin : plugins) CUDA_CHECK(cuStreamSynchronize(plugin.stream));
+}
