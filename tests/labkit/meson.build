@@ -1,0 +1,10 @@
+test('labkit',
+  executable('labkit-tests', 'host_test.cpp', 'device_test.cpp',
+    dependencies: [test_support_dep, gtest_main_dep],
+    build_by_default: false,
+  ),
+  depends: program_test_depends,
+  env: program_test_env,
+  suite: 'labkit',
+  timeout: 900,
+)
