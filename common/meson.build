@@ -6,3 +6,7 @@ foreach part : ['trace', 'ordering', 'vgpu/ptx', 'vgpu/scheduler', 'vgpu/trackin
     subdir(part)
   endif
 endforeach
+
+install_subdir('labkit', install_dir: get_option('includedir'))
+install_subdir('vgpu/profiles', install_dir: data_dir)
+import('pkgconfig').generate(name: 'labkit', description: 'Timing and checks for CUDA code')

@@ -28,3 +28,7 @@ foreach lab : lab_names
   endforeach
   install_subdir(lab, install_dir: data_dir / 'labs')
 endforeach
+
+if fs.is_dir('../solutions')
+  install_subdir('../solutions', install_dir: data_dir)
+endif

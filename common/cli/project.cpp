@@ -45,7 +45,7 @@ Subcommand meson_test_command(Subcommand command, const Words& words) {
 }
 
 int run_docs() {
-  require_checkout_with("docs/Doxyfile");
+  require_checkout_with("solutions");
   const Installation& here = installation();
   output_of({.arguments = {"doxygen", "docs/Doxyfile"},
              .environment = {"OVERLAP_SITE=" + make_folder(here.build + "/site"),

@@ -145,6 +145,12 @@ configure() {
 install_extras_for() {
   case $1 in
     docs) install_missing "${base_needs[@]}" 'doxygen doxygen doxygen' ;;
+    # These can go on without: `grade` says what it lacks, and a test is skipped.
+    grade | autograder | test | bench)
+      { has bwrap && has bsdtar; } || [[ -e $build/no-extras ]] ||
+        (install_missing "${base_needs[@]}" 'bwrap bubblewrap bubblewrap' \
+          'bsdtar libarchive-tools libarchive') || touch "$build/no-extras"
+      ;;
   esac
 }
 
