@@ -88,6 +88,8 @@ class Submission {
 
   void operator()(const Copy& copy) {
     charge(costs().copy);
+    reach(copy.from);
+    reach(copy.to);
     task_.kind = engine_for(copy);
     task_.bytes = copy.extent.bytes();
     task_.pageable = copy.from.kind == MemoryKind::pageable || copy.to.kind == MemoryKind::pageable;
@@ -107,6 +109,7 @@ class Submission {
 
   void operator()(const Fill& fill) {
     charge(costs().copy);
+    reach(fill.to);
     task_.kind = fill.to.kind == MemoryKind::pinned ? TaskKind::download : TaskKind::set;
     task_.bytes = fill.extent.bytes();
     open({.kind = OperationKind::set,
@@ -172,6 +175,15 @@ class Submission {
  private:
   void charge(Nanoseconds cost) const {
     place_.call.charge(place_.in_graph ? costs().graph_node : cost);
+  }
+
+  void reach(const Pitched& place) const {
+    if (place.kind == MemoryKind::pageable || gpu().memory.use(place.address, place_.node)) return;
+    const std::string message(place_.call.name());
+    gpu().end_with({FaultKind::out_of_bounds,
+                    message + " uses memory that has been freed.",
+                    host::now(),
+                    {place_.site}});
   }
 
   std::shared_ptr<OpenOperation> open(Operation record, Effect effect = {},
@@ -240,7 +252,9 @@ void release_retired_memory() {
   auto& retired = gpu().retired;
   while (!retired.empty() &&
          finished_through(*retired.front().context, retired.front().last_user)) {
-    if (gpu().memory.find(retired.front().address)) gpu().memory.release(retired.front().address);
+    const Allocation* allocation = gpu().memory.find(retired.front().address);
+    if (allocation != nullptr && !allocation->contested)
+      gpu().memory.release(retired.front().address);
     retired.pop_front();
   }
 }

@@ -66,7 +66,7 @@ Gpu::Gpu(const std::string& profile_path, const std::string& journal_path)
       sites(journal),
       scheduler(profile),
       tracker(host::ordering(), *this, profile.device.concurrent_managed_access),
-      memory(tracker, profile.device.memory_bytes) {
+      memory(host::ordering(), tracker, profile.device.memory_bytes) {
   journal.set(profile.device);
 }
 

@@ -32,18 +32,9 @@ std::vector<const GraphNode*> in_dependency_order(const Graph& graph) {
   return order;
 }
 
-void check_still_allocated(const Pitched& place) {
-  require(place.kind == MemoryKind::pageable || gpu().memory.find(place.address) != nullptr);
-}
-
-/// Checks what may have changed since the graph was made, while the launch can still fail whole.
+/// Done ahead, while the launch can still fail whole.
 void reserve_memory_for(const Command& command) {
-  if (const auto* copy = std::get_if<Copy>(&command)) {
-    check_still_allocated(copy->from);
-    check_still_allocated(copy->to);
-  } else if (const auto* fill = std::get_if<Fill>(&command)) {
-    check_still_allocated(fill->to);
-  } else if (const auto* allocate = std::get_if<PoolAllocate>(&command)) {
+  if (const auto* allocate = std::get_if<PoolAllocate>(&command)) {
     gpu().memory.count(gpu().memory.starting_at(pointer_to(allocate->address)), true);
   } else if (const auto* free = std::get_if<PoolFree>(&command)) {
     gpu().memory.count(gpu().memory.starting_at(pointer_to(free->address)), false);

@@ -92,10 +92,9 @@ class KernelRun final : public Grid, public ptx::Memory {
   std::unique_ptr<RunningBlock> start_block(std::uint64_t index, int sm) override;
 
   ptx::Region resolve(std::uint64_t address) override {
-    const Allocation* allocation = gpu().memory.use(address);
+    const Allocation* allocation = gpu().memory.use(address, node_);
     if (allocation == nullptr) return {};
-    const Node free = allocation->freed_by;
-    if (free != kNone && host::ordering().happens_before(free, node_)) return {};
+
     return {allocation->range.address, allocation->end(), allocation->kind == MemoryKind::pinned};
   }
 

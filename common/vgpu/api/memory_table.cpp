@@ -99,9 +99,14 @@ Allocation* MemoryTable::find(std::uint64_t address) {
   return &found->second;
 }
 
-Allocation* MemoryTable::use(std::uint64_t address) {
+Allocation* MemoryTable::use(std::uint64_t address, Node user) {
   Allocation* allocation = find(address);
-  if (allocation != nullptr && std::exchange(allocation->untouched, false)) {
+  if (allocation == nullptr) return nullptr;
+  if (const Node free = allocation->freed_by; free != kNone) {
+    if (ordering_.happens_before(free, user)) return nullptr;
+    allocation->contested |= !ordering_.happens_before(user, free);
+  }
+  if (std::exchange(allocation->untouched, false)) {
     const ByteRange range = allocation->range;
     std::memset(pointer_to(range.address), kPoison, std::min(range.bytes, kPoisonedBytes));
   }

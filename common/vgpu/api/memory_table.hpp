@@ -36,6 +36,7 @@ struct Allocation {
   Node freed_by = kNone;  ///< Its stream-ordered free, which unordered work can still race with.
   bool counted = false;   ///< Against the device's capacity.
   bool untouched = false;
+  bool contested = false;  ///< Work races with its free, so its pages must stay.
 
   std::uint64_t end() const { return range.address + range.bytes; }
 };
@@ -43,7 +44,8 @@ struct Allocation {
 /// All the memory that the device can reach. A device address is a host address of the same bytes.
 class MemoryTable {
  public:
-  MemoryTable(Tracker& tracker, std::uint64_t capacity) : tracker_(tracker), capacity_(capacity) {}
+  MemoryTable(const Ordering& ordering, Tracker& tracker, std::uint64_t capacity)
+      : ordering_(ordering), tracker_(tracker), capacity_(capacity) {}
 
   /// Maps `request.range.bytes` of new memory, which costs nothing until it is touched.
   Allocation& allocate(Allocation request);
@@ -56,8 +58,8 @@ class MemoryTable {
 
   /// The allocation that holds the address, or null.
   Allocation* find(std::uint64_t address);
-  /// The same, for bytes that are about to be read or written.
-  Allocation* use(std::uint64_t address);
+  /// The same, for bytes that `user` will read or write. Null too if it follows their free.
+  Allocation* use(std::uint64_t address, Node user);
   /// The allocation that starts at `pointer`.
   Allocation& starting_at(const void* pointer, cudaError_t otherwise = cudaErrorInvalidValue);
   bool overlaps(ByteRange range) const;
@@ -70,6 +72,7 @@ class MemoryTable {
  private:
   void quarantine(ByteRange range);
 
+  const Ordering& ordering_;
   Tracker& tracker_;
   std::uint64_t capacity_;
   std::uint64_t used_ = 0;

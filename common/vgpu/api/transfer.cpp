@@ -31,9 +31,9 @@ Pitched located(Pitched place, const Extent& extent) {
   check_pitches(place, extent);
   require(place.address != 0 && !gpu().memory.was_freed(place.address));
   const ByteRange span = span_of(place, extent);
-  if (const Allocation* allocation = gpu().memory.use(place.address)) {
+  if (const Allocation* allocation = gpu().memory.find(place.address)) {
     require(span.bytes <= allocation->end() - place.address);
-    require(allocation->freed_by == kNone || allocation->origin == Origin::graph);
+
     place.kind = allocation->kind;
   }
   return place;

@@ -207,6 +207,13 @@ CUresult cuCtxPopCurrent(CUcontext* context) {
   });
 }
 
+CUresult cuCtxGetApiVersion(CUcontext context, unsigned* version) {
+  return serve(__func__, [&](ApiCall& call) {
+    call.context(context);
+    required(version) = 3020;  // Every context since CUDA 3.2 reports this.
+  });
+}
+
 CUresult cuCtxGetId(CUcontext context, unsigned long long* id) {
   return serve(__func__, [&](ApiCall& call) { required(id) = call.context(context).index + 1; });
 }

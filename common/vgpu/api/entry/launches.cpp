@@ -1,3 +1,4 @@
+#include <cstdlib>
 #include <span>
 
 #include "vgpu/api/call.hpp"
@@ -23,12 +24,18 @@ struct Chevrons {
 
 thread_local Chevrons* open_chevrons = nullptr;
 
+bool launches_block() {
+  static const char* const setting = std::getenv("CUDA_LAUNCH_BLOCKING");
+  return setting != nullptr && std::string_view(setting) == "1";
+}
+
 void launch_in(ApiCall& call, cudaStream_t handle, KernelLaunch launch, void** arguments,
                void** extra = nullptr) {
   const auto stream = gpu().streams.at(call.stream(handle).handle);
   try {
-    issue(call, *stream,
-          prepare_launch(call, *stream->context, std::move(launch), arguments, extra));
+    const Node node = issue(
+        call, *stream, prepare_launch(call, *stream->context, std::move(launch), arguments, extra));
+    if (node != kNone && launches_block()) call.stall_until([node] { return gpu().is_done(node); });
   } catch (const Status&) {
     if (stream->captured.capture) stream->captured.capture->invalidated = true;
     throw;

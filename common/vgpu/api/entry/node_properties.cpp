@@ -1,4 +1,7 @@
+#include <fmt/core.h>
+
 #include <array>
+#include <cstdio>
 
 #include "vgpu/api/call.hpp"
 #include "vgpu/api/graph.hpp"
@@ -26,6 +29,24 @@ bool& enabled_flag(cudaGraphExec_t executable, cudaGraphNode_t node) {
   require(type == cudaGraphNodeTypeKernel || type == cudaGraphNodeTypeMemcpy ||
           type == cudaGraphNodeTypeMemset);
   return step.enabled;
+}
+
+constexpr std::array<std::string_view, std::variant_size_v<Command>> kNodeLabels{
+    "EMPTY",     "KERNEL",   "MEMCPY",       "MEMSET",     "HOST",
+    "MEM_ALLOC", "MEM_FREE", "EVENT_RECORD", "EVENT_WAIT", "GRAPH"};
+
+std::string dot_text(const Graph& graph) {
+  std::string text = "digraph dot {\n";
+  for (const auto& node : graph.nodes) {
+    const auto* launch = std::get_if<KernelLaunch>(&node->command);
+    const auto label =
+        launch != nullptr ? launch->function->name : kNodeLabels[node->command.index()];
+    text += fmt::format("  n{} [label=\"{}\"];\n", address_of(node->handle), label);
+    for (const GraphNode* before : node->dependencies) {
+      text += fmt::format("  n{} -> n{};\n", address_of(before->handle), address_of(node->handle));
+    }
+  }
+  return text + "}\n";
 }
 
 }  // namespace
@@ -71,4 +92,14 @@ cudaError_t cudaGraphNodeSetEnabled(cudaGraphExec_t executable, cudaGraphNode_t 
 cudaError_t cudaGraphNodeGetEnabled(cudaGraphExec_t executable, cudaGraphNode_t node,
                                     unsigned* enabled) {
   return serve(__func__, [&](ApiCall&) { required(enabled) = enabled_flag(executable, node); });
+}
+
+cudaError_t cudaGraphDebugDotPrint(cudaGraph_t graph, const char* path, unsigned) {
+  return serve(__func__, [&](ApiCall&) {
+    const std::string text = dot_text(graph_at(graph));
+    std::FILE* file = std::fopen(&required(path), "w");
+    require(file != nullptr, cudaErrorOperatingSystem);
+    const bool written = std::fputs(text.c_str(), file) >= 0;
+    require(std::fclose(file) == 0 && written, cudaErrorOperatingSystem);
+  });
 }

@@ -135,3 +135,8 @@ cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t handle, cudaMemPoolAttr attrib
     }
   });
 }
+
+// A graph's memory stops counting as soon as it is freed, so there is never any to trim.
+cudaError_t cudaDeviceGraphMemTrim(int device) {
+  return serve(__func__, [&](ApiCall&) { check_device(device); });
+}

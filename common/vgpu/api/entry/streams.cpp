@@ -74,6 +74,16 @@ cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* device) {
   });
 }
 
+cudaError_t cudaStreamSetAttribute(cudaStream_t stream, cudaStreamAttrID attribute,
+                                   const cudaStreamAttrValue* value) {
+  return serve(__func__, [&](ApiCall& call) {
+    call.stream(stream);
+    require(value != nullptr);
+    // The others tune caches, fences and how the host waits, none of which is modelled.
+    if (attribute == cudaStreamAttributePriority) refuse("Changing a stream's priority");
+  });
+}
+
 CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) {
   return serve(__func__,
                [&](ApiCall& call) { required(context) = call.stream(stream).context->handle; });
