@@ -1,7 +1,3 @@
-if not is_variable('ptx_dep')
-  subdir_done()
-endif
-
 toolkit_symbols = custom_target('toolkit-symbols',
   output: ['functions.inc', 'per_thread.inc', 'driver_forms.inc', 'driver_errors.inc'],
   command: [find_program('api/list_symbols.sh'), cuda_include_dir, '@OUTDIR@'],
