@@ -40,3 +40,6 @@ vgpu_library = shared_library('overlap-vgpu',
   install: true,
   install_dir: parts_dir,
 )
+
+# The executor reads PTX as text. CUDA 12.8 and 13 both take this spelling.
+vgpu_compile_flags += ['-Xfatbin', '-compress=false']
