@@ -47,7 +47,7 @@ class Camera {
 void pipeline(labkit::Harness& harness) {
   Camera camera(harness);
   const int pixels = camera.pixels;
-  Buffer<unsigned> incoming(pixels), first(pixels), outgoing(pixels);
+  Buffer<unsigned> incoming(pixels), first(pixels), last(pixels), outgoing(pixels);
   Buffer<unsigned> count(1, Memory::pinned);
   labkit::Stream up, down;
   labkit::Event arrived(cudaEventDisableTiming);
@@ -60,17 +60,20 @@ void pipeline(labkit::Harness& harness) {
       camera.copy_frame(camera.clean + frame * pixels, outgoing, up);
     }
   };
-  // The copies alone, except that no download can start until one frame has been denoised.
+  // The copies alone, except that the first and the last frame must be denoised on their way.
   const auto copies = [&] {
+    constexpr int kLast = kFrames - 1;
     camera.copy_frame(first, camera.raw, down);
     CUDA_CHECK(cudaEventRecord(arrived, down));
     CUDA_CHECK(cudaStreamWaitEvent(up, arrived));
     denoise<<<blocks, kThreads, 0, down>>>(first, outgoing, pixels);
-    for (int frame = 0; frame < kFrames; ++frame) {
-      if (frame + 1 < kFrames) camera.copy_frame(incoming, camera.raw + (frame + 1) * pixels, up);
+    for (int frame = 0; frame < kLast; ++frame) {
+      camera.copy_frame(incoming, camera.raw + (frame + 1) * pixels, up);
       camera.copy_frame(camera.clean + frame * pixels, outgoing, down);
       CUDA_CHECK(cudaMemcpyAsync(count, outgoing, count.bytes(), cudaMemcpyDefault, down));
     }
+    denoise<<<blocks, kThreads, 0, up>>>(incoming, last, pixels);
+    camera.copy_frame(camera.clean + kLast * pixels, last, up);
   };
 
   // What the pipeline had delivered at the moment when `process` returned.

@@ -1,0 +1,36 @@
+// Lab 10: many streams, and many tiny launches. Read README.md first.
+// Check your work with: ./overlap check 10
+#include "lab.cuh"
+
+// Part 1. Timed until the GPU is idle again, so there is no need to wait.
+void run_chains(const Chain* chains) {
+  // TODO: the GPU has room for all 32 chains, and yet they do not all run at once.
+  for (int i = 0; i < kChains; ++i) {
+    for (int step = 0; step < kChainSteps; ++step) {
+      slow_step<<<1, kThreads, 0, chains[i].stream>>>(chains[i].words, step);
+    }
+  }
+}
+
+// Part 2. One frame: 202 launches, in three streams.
+void issue_frame(const Simulation& sim) {
+  exchange<<<1, kThreads, 0, sim.main>>>(sim.left, sim.right);
+  CUDA_CHECK(cudaEventRecord(sim.forked, sim.main));
+  CUDA_CHECK(cudaStreamWaitEvent(sim.side, sim.forked));
+  for (int step = 0; step < kFrameSteps; ++step) {
+    tiny_step<<<1, kThreads, 0, sim.main>>>(sim.left, step);
+    tiny_step<<<1, kThreads, 0, sim.side>>>(sim.right, step);
+  }
+  count_frame<<<1, 1, 0, sim.stats>>>(sim.frame_count);
+}
+
+// Called once, before anything is timed. The data is loaded afterwards.
+void set_up(const Simulation& sim) {
+  // TODO: capture a frame as a graph.
+}
+
+// Called for each frame, always with the same `sim`. The caller then waits for the whole device.
+void run_frame(const Simulation& sim) {
+  // TODO: the GPU finishes these kernels faster than the host can launch them.
+  issue_frame(sim);
+}
