@@ -5,6 +5,7 @@ course_test = executable('course-test',
   'grading/submission_test.cpp',
   'lab_test.cpp',
   'process_test.cpp',
+  'symbolize_test.cpp',
   dependencies: [test_support_dep, gtest_main_dep],
   build_by_default: false,
 )

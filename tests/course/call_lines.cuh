@@ -1,0 +1,3 @@
+#pragma once
+
+inline void wait_in_a_header() { cudaDeviceSynchronize(); }
