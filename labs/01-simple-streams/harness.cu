@@ -88,19 +88,30 @@ void predict(labkit::Harness& harness) {
   harness.write("trials", trials.data(), trials.size());
 }
 
+bool is_pinned(const void* memory) {
+  cudaPointerAttributes attributes{};
+  CUDA_CHECK(cudaPointerGetAttributes(&attributes, memory));
+  return attributes.type == cudaMemoryTypeHost;
+}
+
 void pipeline(labkit::Harness& harness) {
-  const int frames = harness.scaled(256) + 1;  // So that the last chunk is a short one.
+  const int frames = harness.scaled(1024) + 1;  // So that the last chunk is a short one.
   const size_t words = static_cast<size_t>(frames) * kFrameWords;
   Frame* input = allocate_frames(frames);
   Frame* output = allocate_frames(frames);
   if (!input || !output) throw std::runtime_error("allocate_frames returned a null pointer");
-  Buffer<Frame> device(frames);
+  Buffer<Frame> device(frames), spare(frames);
+  labkit::Stream up, down;
   set_up();
 
-  // The baseline and the bound have pinned memory, whatever the exercise allocates.
-  Buffer<Frame> source(frames, Memory::pinned), target(frames, Memory::pinned), spare(frames);
-  labkit::Stream up, down;
-  const Nanoseconds pace = nanoseconds(time_copy_ms(device, source, frames) / frames);
+  // Copies from different host memory differ in speed by a few percent, so the baseline and the
+  // bound use the exercise's own, unless it is not pinned.
+  const bool pinned = is_pinned(input) && is_pinned(output);
+  Buffer<Frame> stand_in(pinned ? 1 : 2 * frames, Memory::pinned);
+  const Frame* source = pinned ? input : stand_in.get();
+  Frame* target = pinned ? output : stand_in + frames;
+
+  const Nanoseconds pace = nanoseconds(time_copy_ms(spare, source, frames) / frames);
   CUDA_CHECK(cudaMemcpyToSymbol(time_per_frame, &pace, sizeof pace));
 
   const auto in_turn = [&] {
@@ -109,18 +120,21 @@ void pipeline(labkit::Harness& harness) {
     copy(target, spare, frames, up);
   };
   const auto copies_alone = [&] {
-    copy(device, source, frames, up);
-    copy(target, spare, frames, down);
+    copy(spare, source, frames, up);
+    copy(target, device, frames, down);
   };
+  const auto clear_device = [&] { CUDA_CHECK(cudaMemset(device, 0, device.bytes())); };
   harness.number("count", frames);
   harness.inputs([&](unsigned seed) { labkit::fill_random(input->words, words, seed); });
   harness.output("frames", output->words, words,
                  [&](size_t i) { return expected_word(harness.seed(), i); });
-  // `copies_alone` also overwrites whatever the exercise left on the device in its last run.
-  harness.measure(
-      {{"baseline", in_turn}, {"bound", copies_alone}, {"learner", [&] {
-                                                          run({input, device, output, frames});
-                                                        }}});
+  harness.measure({{"baseline", in_turn},
+                   {"bound", copies_alone},
+                   {"learner",
+                    [&] {
+                      run({input, device, output, frames});
+                    },
+                    clear_device}});
 }
 
 void one_engine(labkit::Harness& harness) {

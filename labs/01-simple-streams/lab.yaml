@@ -1,9 +1,9 @@
 title: Copy and compute at the same time
 minutes: 60
-virtual_scale: 0.5
 parts:
   - name: predict
     title: Predict what streams can gain
+    virtual_scale: 0.5
     hints:
       - Look at the timeline. Do the four downloads run at the same time as each other?
       - >-
@@ -14,14 +14,15 @@ parts:
       prediction: {points: 20, threshold: 0.9}
   - name: pipeline
     title: Overlap upload, kernel and download
+    virtual_scale: 0.125
     hints:
       - Does the first frame's kernel need the last frame's upload? Is the host free during a copy?
       - >-
         Pin the host memory. Then cut the frames into chunks, and give each chunk's upload, kernel
         and download one stream, and the next chunk's another.
       - >-
-        Allocate with cudaMallocHost. Loop over chunks of about 8 frames, with
-        streams[chunk % 8]. The last chunk has min(8, job.frames - first) frames.
+        Allocate with cudaMallocHost. Loop over chunks of size = job.frames / 24 + 1 frames, and use
+        streams[chunk % 4]. A chunk that starts at `first` has min(size, job.frames - first) frames.
     criteria:
       values: {}
       ordering:
@@ -34,7 +35,7 @@ parts:
   - name: one-engine
     title: Do it with one copy engine
     device: virtual:windows
-    virtual_scale: 0.25
+    virtual_scale: 0.0625
     hints:
       - One engine takes the copies in the order of your calls. What is the second upload behind?
       - >-

@@ -12,7 +12,7 @@ Frame* allocate_frames(int count) {
 }
 
 constexpr int kStreams = 3;
-constexpr int kChunkFrames = 8;
+constexpr int kChunks = 32;
 cudaStream_t streams[kStreams];
 cudaEvent_t done[kStreams];
 
@@ -22,10 +22,12 @@ void set_up() {
     CUDA_CHECK(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
 }
 
+int chunk_frames(const Job& job) { return (job.frames + kChunks - 1) / kChunks; }
+
 enum Step { kUpload, kProcess, kDownload };
 
 void issue(Step step, const Job& job, int first, cudaStream_t stream) {
-  const int count = min(kChunkFrames, job.frames - first);
+  const int count = min(chunk_frames(job), job.frames - first);
   if (first < 0 || count <= 0) return;
   const size_t bytes = count * sizeof(Frame);
   Frame* chunk = job.device + first;
@@ -39,12 +41,13 @@ void issue(Step step, const Job& job, int first, cudaStream_t stream) {
 }
 
 void run(const Job& job) {
-  for (int first = 0; first < job.frames + 2 * kChunkFrames; first += kChunkFrames) {
+  const int size = chunk_frames(job);
+  for (int first = 0; first < job.frames + 2 * size; first += size) {
     // Later steps come first, so that each waits on the record made in the turn before.
     for (int step = kDownload; step >= kUpload; --step) {
-      if (step > kUpload && first >= step * kChunkFrames)
+      if (step > kUpload && first >= step * size)
         CUDA_CHECK(cudaStreamWaitEvent(streams[step], done[step - 1]));
-      issue(static_cast<Step>(step), job, first - step * kChunkFrames, streams[step]);
+      issue(static_cast<Step>(step), job, first - step * size, streams[step]);
       CUDA_CHECK(cudaEventRecord(done[step], streams[step]));
     }
   }

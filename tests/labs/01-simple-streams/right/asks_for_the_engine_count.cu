@@ -14,18 +14,20 @@ Frame* allocate_frames(int count) {
   return static_cast<Frame*>(frames);
 }
 
-constexpr int kStreams = 8;
-constexpr int kChunkFrames = 8;
+constexpr int kStreams = 4;
+constexpr int kChunks = 32;
 cudaStream_t streams[kStreams];
 
 void set_up() {
   for (cudaStream_t& stream : streams) CUDA_CHECK(cudaStreamCreate(&stream));
 }
 
+int chunk_frames(const Job& job) { return (job.frames + kChunks - 1) / kChunks; }
+
 enum Step { kUpload, kProcess, kDownload };
 
 void issue(Step step, const Job& job, int first, cudaStream_t stream) {
-  const int count = min(kChunkFrames, job.frames - first);
+  const int count = min(chunk_frames(job), job.frames - first);
   if (count <= 0) return;
   const size_t bytes = count * sizeof(Frame);
   Frame* chunk = job.device + first;
@@ -39,17 +41,18 @@ void issue(Step step, const Job& job, int first, cudaStream_t stream) {
 }
 
 void run(const Job& job) {
-  const auto stream_of = [](int first) { return streams[first / kChunkFrames % kStreams]; };
+  const int size = chunk_frames(job);
+  const auto stream_of = [](int first) { return streams[first / size % kStreams]; };
   if (labkit::device_attribute(cudaDevAttrAsyncEngineCount) > 1) {
-    for (int first = 0; first < job.frames; first += kChunkFrames) {
+    for (int first = 0; first < job.frames; first += size) {
       for (Step step : {kUpload, kProcess, kDownload}) issue(step, job, first, stream_of(first));
     }
     return;
   }
-  for (int first = 0; first < job.frames; first += kChunkFrames) {
+  for (int first = 0; first < job.frames; first += size) {
     for (Step step : {kUpload, kProcess}) issue(step, job, first, stream_of(first));
   }
-  for (int first = 0; first < job.frames; first += kChunkFrames) {
+  for (int first = 0; first < job.frames; first += size) {
     issue(kDownload, job, first, stream_of(first));
   }
 }

@@ -14,19 +14,21 @@ Frame* allocate_frames(int count) {
   return frames;
 }
 
-constexpr int kStreams = 8;
-constexpr int kChunkFrames = 8;
+constexpr int kStreams = 4;
+constexpr int kChunks = 32;
 cudaStream_t streams[kStreams];
 
 void set_up() {
   for (cudaStream_t& stream : streams) CUDA_CHECK(cudaStreamCreate(&stream));
 }
 
+int chunk_frames(const Job& job) { return (job.frames + kChunks - 1) / kChunks; }
+
 enum Step { kUpload, kProcess, kDownload };
 
 void issue(Step step, const Job& job, int first, cudaStream_t stream) {
-  const int count = min(kChunkFrames, job.frames - first);
-  if (count < kChunkFrames) return;
+  const int count = min(chunk_frames(job), job.frames - first);
+  if (count < chunk_frames(job)) return;
   const size_t bytes = count * sizeof(Frame);
   Frame* chunk = job.device + first;
   if (step == kUpload) {
@@ -39,9 +41,10 @@ void issue(Step step, const Job& job, int first, cudaStream_t stream) {
 }
 
 void run(const Job& job) {
-  for (int round = 0; round < job.frames; round += kStreams * kChunkFrames) {
+  const int size = chunk_frames(job);
+  for (int round = 0; round < job.frames; round += kStreams * size) {
     for (Step step : {kUpload, kProcess, kDownload}) {
-      for (int i = 0; i < kStreams; ++i) issue(step, job, round + i * kChunkFrames, streams[i]);
+      for (int i = 0; i < kStreams; ++i) issue(step, job, round + i * size, streams[i]);
     }
   }
 }
