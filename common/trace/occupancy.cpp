@@ -11,6 +11,7 @@ namespace {
 
 constexpr int kLanesPerWarp = 32;
 constexpr int kMostThreadsPerBlock = 1024;
+constexpr int kMostThreadsWithSpareRoom = 960;
 constexpr int kMostBlocksCounted = 1024;
 constexpr int kSharedBytesWithoutOptIn = 48 * 1024;
 
@@ -68,12 +69,14 @@ int split_holding(const Device& device, int bytes) {
 int default_split(const Device& device, const BlockShape& shape, const Occupancy& occupancy) {
   const int fit = occupancy.most_blocks_per_sm;
   const int block_bytes = occupancy.use.shared_bytes;
-  const int spare =
-      shape.threads == kMostThreadsPerBlock ? fit : std::min(2 * fit, device.blocks_per_sm);
-  const int generous = shape.shared_bytes == 0
-                           ? std::min(2 * spare, device.blocks_per_sm) * block_bytes
-                           : std::min(spare * block_bytes, device.shared_bytes_per_sm / 2);
-  return split_holding(device, std::max(fit * block_bytes, generous));
+  const int needed = fit * block_bytes;
+  if (fit == 1 || shape.threads > kMostThreadsWithSpareRoom) return split_holding(device, needed);
+  if (shape.shared_bytes == 0) {
+    const int blocks = 4 * (device.threads_per_sm / occupancy.use.threads);
+    return split_holding(device, std::min(blocks, device.blocks_per_sm) * block_bytes);
+  }
+  const int twice = std::min(2 * fit, device.blocks_per_sm) * block_bytes;
+  return split_holding(device, std::max(needed, std::min(twice, device.shared_bytes_per_sm / 2)));
 }
 
 /// With one: the blocks that the preferred size would hold, each with the driver's reserve added.

@@ -13,6 +13,7 @@ memory_bytes: 85017493504
 concurrent_managed_access: true
 copy_engines: 3
 hardware_queues: 8
+copy_queues: 4
 most_hardware_queues: 32
 resident_grids: 128
 greatest_priority: -5
@@ -31,7 +32,7 @@ sm:
 
 memory:
   bytes_per_ns: 2975
-  sm_bytes_per_ns: 70
+  sm_bytes_per_ns: 93
   set_bytes_per_ns: 3180
   atomics_per_ns: 0.57
   scattered_bytes_per_ns: 1130

@@ -15,6 +15,7 @@ memory_bytes: 17179869184
 concurrent_managed_access: true
 copy_engines: 3
 hardware_queues: 8
+copy_queues: 4
 most_hardware_queues: 32
 resident_grids: 128
 greatest_priority: -5
@@ -33,7 +34,7 @@ sm:
 
 memory:
   bytes_per_ns: 284
-  sm_bytes_per_ns: 70
+  sm_bytes_per_ns: 93
   set_bytes_per_ns: 304
   atomics_per_ns: 0.57
   scattered_bytes_per_ns: 108

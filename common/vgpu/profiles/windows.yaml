@@ -15,6 +15,7 @@ memory_bytes: 8589934592
 concurrent_managed_access: false
 copy_engines: 1
 hardware_queues: 8
+copy_queues: 4
 most_hardware_queues: 32
 resident_grids: 128
 greatest_priority: -5
@@ -33,7 +34,7 @@ sm:
 
 memory:
   bytes_per_ns: 227
-  sm_bytes_per_ns: 70
+  sm_bytes_per_ns: 93
   set_bytes_per_ns: 243
   atomics_per_ns: 0.57
   scattered_bytes_per_ns: 86

@@ -59,12 +59,12 @@ void BlockRunner::pay_for(Block& block, const ptx::Work& work) {
       if (--block.unpaid_limits == 0) end_stretch(block);
     };
   };
-  auto demand = sm_demand(profile_, work, warps);
-  block.kernel->issue_ns += demand.alone_ns * demand.issue_share;
-  block.kernel->device_bytes += work.device_bytes;
-  demand.alone_ns *= 1 + lag_of(block.sm) * kMostSlowdown;
-  pipelines_[block.sm].execute(demand, block.seniority, limit());
-  if (work.device_bytes > 0) interconnect_.memory().draw(work.device_bytes, warps, limit());
+  auto cost = stretch_cost(profile_, work, warps, block.kernel->placed - block.kernel->ended);
+  block.kernel->issue_ns += cost.issue_ns;
+  block.kernel->traffic += cost.traffic;
+  cost.alone_ns *= 1 + lag_of(block.sm) * kMostSlowdown;
+  pipelines_[block.sm].execute(cost, block.seniority, limit());
+  if (cost.traffic > 0) interconnect_.memory().draw(cost.traffic, warps, limit());
   if (work.atomics > 0) interconnect_.atomics().draw(work.atomics, warps, limit());
   if (work.host_read_bytes > 0) interconnect_.upload(work.host_read_bytes, warps, limit());
   if (work.host_written_bytes > 0) interconnect_.download(work.host_written_bytes, warps, limit());

@@ -25,7 +25,7 @@ HardwareQueues::Pool HardwareQueues::pool_for(const Task& task) const {
 
 Index HardwareQueues::size_of(Pool pool) const {
   if (pool == Pool::compute) return device_.hardware_queues;
-  return device_.copy_engines == 1 ? 1 : std::max(1, device_.hardware_queues / 2);
+  return device_.copy_engines == 1 ? 1 : copy_queues_;
 }
 
 // A stream without a queue takes the one with the shortest chain, and of those the longest unused.

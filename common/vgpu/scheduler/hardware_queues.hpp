@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "vgpu/scheduler/profile.hpp"
 #include "vgpu/scheduler/task.hpp"
 
 namespace overlap::vgpu {
@@ -16,7 +17,8 @@ namespace overlap::vgpu {
 /// until another stream takes it over.
 class HardwareQueues {
  public:
-  explicit HardwareQueues(const Device& device) : device_(device) {}
+  explicit HardwareQueues(const Profile& profile)
+      : device_(profile.device), copy_queues_(profile.copy_queues) {}
 
   /// Puts a task at the back of its queue, which it returns; kNone if the task needs no queue.
   /// `depth` is the length of the chain of unfinished tasks that ends in this one.
@@ -41,6 +43,7 @@ class HardwareQueues {
   Index choose(const Task& task, Pool pool);
 
   Device device_;
+  Index copy_queues_;
   std::map<std::pair<PartitionId, Pool>, Index> first_of_pool_;
   std::deque<Queue> queues_;
   std::vector<Pool> last_pool_of_stream_;

@@ -25,7 +25,7 @@ struct KernelRun {
   std::uint64_t placed = 0;
   std::uint64_t ended = 0;
   double issue_ns = 0;
-  std::uint64_t device_bytes = 0;
+  double traffic = 0;
 
   bool is_placed() const { return placed == task.blocks; }
 };

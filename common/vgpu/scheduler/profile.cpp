@@ -157,6 +157,7 @@ Profile read_profile(const ProfileSection& in) {
                   .latency = read_latency(in.section("latency_ns")),
                   .host = read_host(in.section("host_ns"))};
   in.positive("resident_grids", profile.resident_grids);
+  in.positive("copy_queues", profile.copy_queues);
   in.positive("most_hardware_queues", profile.most_hardware_queues);
   in.read("greatest_priority", profile.greatest_priority);
   in.positive("partition_least", profile.partition_least);
@@ -169,8 +170,9 @@ Profile read_profile(const ProfileSection& in) {
 void apply_connection_limit(Profile& profile) {
   const char* text = std::getenv("CUDA_DEVICE_MAX_CONNECTIONS");
   const long wanted = text != nullptr ? std::strtol(text, nullptr, 10) : 0;
-  if (wanted > 0)
-    profile.device.hardware_queues = std::min<long>(wanted, profile.most_hardware_queues);
+  if (wanted <= 0) return;
+  profile.device.hardware_queues = std::min<long>(wanted, profile.most_hardware_queues);
+  profile.copy_queues = profile.device.hardware_queues;
 }
 
 }  // namespace

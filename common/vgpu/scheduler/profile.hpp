@@ -85,6 +85,7 @@ struct HostCosts {
 struct Profile {
   Device device;
   int resident_grids = 0;
+  int copy_queues = 0;  ///< For each direction, apart from the device's hardware queues.
   int most_hardware_queues = 0;
   int greatest_priority = 0;  ///< Priorities run from 0 down to this.
   int partition_least = 0;    ///< The fewest SMs in a green context.

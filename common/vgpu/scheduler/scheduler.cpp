@@ -158,8 +158,7 @@ class Scheduler::Model {
     if (job.task.kind == TaskKind::kernel) {
       job.report.residencies = job.kernel->residency.take_records();
       job.report.issue_demand = std::llround(job.kernel->issue_ns);
-      job.report.memory_demand =
-          std::llround(job.kernel->device_bytes / profile_.memory.bytes_per_ns);
+      job.report.memory_demand = std::llround(job.kernel->traffic / profile_.memory.bytes_per_ns);
     }
     if (job.task.on_finish) job.task.on_finish(job.report);
     compute.memory_changed();
@@ -187,7 +186,7 @@ class Scheduler::Model {
   std::size_t unfinished = 0;
 
  private:
-  HardwareQueues queues_{profile_.device};
+  HardwareQueues queues_{profile_};
   CopyEngines copies_{agenda, profile_, interconnect};
   SerialUnit callback_thread_;
 };

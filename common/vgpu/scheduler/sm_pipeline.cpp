@@ -7,35 +7,47 @@
 namespace overlap::vgpu {
 namespace {
 
-constexpr int kWarpSchedulers = 4;
+/// Unless the blocks ahead could fill a pipe this many times over, it has idle cycles now and
+/// then...
+constexpr double kStarvingPressure = 1.6;
+/// ...about this share of them, which is all that a block that mostly waits for memory needs.
+constexpr double kIdleCycles = 0.05;
 
-double busiest_pipe_cycles(const SmRates& rates, const ptx::Work& work) {
-  return std::max({work.instructions / rates.issue_slots, work.fp32 / rates.fp32,
-                   work.fp64 / rates.fp64, work.integer / rates.integer,
-                   work.special / rates.special, work.memory / rates.memory});
-}
+/// Hands out an SM's pipes to its blocks, first come first served.
+class PipeBudget {
+ public:
+  double grant(const StretchCost& cost, double wanted_speed) {
+    double speed = wanted_speed;
+    for (std::size_t pipe = 0; pipe < kPipes; ++pipe) {
+      const double share = cost.pipe_share[pipe];
+      const double idle = pressure_[pipe] < kStarvingPressure && share < kIdleCycles ? share : 0;
+      const double available = std::max(1 - used_[pipe], idle);
+      if (speed * share > available) speed = available / share;
+    }
+    for (std::size_t pipe = 0; pipe < kPipes; ++pipe) {
+      used_[pipe] += speed * cost.pipe_share[pipe];
+      pressure_[pipe] += cost.eagerness * cost.pipe_share[pipe];
+    }
+    return speed;
+  }
+
+ private:
+  PerPipe used_{};
+  PerPipe pressure_{};
+};
 
 }  // namespace
-
-SmDemand sm_demand(const Profile& profile, const ptx::Work& work, int warps) {
-  const double issue_ns = busiest_pipe_cycles(profile.sm, work) / profile.sm.cycles_per_ns;
-  // A warp stays with one scheduler, so a small block cannot use them all.
-  const double own_issue_ns = issue_ns * kWarpSchedulers / std::min(warps, kWarpSchedulers);
-  const double chain_ns = work.chain_cycles / profile.sm.cycles_per_ns +
-                          static_cast<double>(work.chain_loads) * profile.memory.load_latency;
-  const double port_ns = work.device_bytes / profile.memory.sm_bytes_per_ns;
-  const double alone_ns = std::max({own_issue_ns, chain_ns, port_ns, 1.0});
-  return {alone_ns, issue_ns / alone_ns, port_ns / alone_ns};
-}
 
 SmPipeline::SmPipeline(Agenda& agenda)
     : agenda_(agenda), alarm_(agenda, [this] { finish_due(); }) {}
 
-void SmPipeline::execute(const SmDemand& demand, std::uint64_t seniority, Action on_done) {
+void SmPipeline::execute(const StretchCost& cost, std::uint64_t seniority, Action on_done) {
   catch_up();
-  const auto junior = std::find_if(jobs_.begin(), jobs_.end(),
-                                   [&](const Job& job) { return job.seniority > seniority; });
-  jobs_.insert(junior, {demand, seniority, demand.alone_ns, 0, std::move(on_done)});
+  const auto junior = std::find_if(jobs_.begin(), jobs_.end(), [&](const Job& job) {
+    return std::pair(!job.cost.never_stalls, job.seniority) >
+           std::pair(!cost.never_stalls, seniority);
+  });
+  jobs_.insert(junior, {cost, seniority, cost.alone_ns, 0, std::move(on_done)});
   plan();
 }
 
@@ -55,14 +67,12 @@ void SmPipeline::catch_up() {
 void SmPipeline::plan() {
   if (paused_ || jobs_.empty()) return alarm_.cancel();
   double port_load = 0;
-  for (const auto& job : jobs_) port_load += job.demand.port_share;
-  double free_slots = 1;
+  for (const auto& job : jobs_) port_load += job.cost.port_share;
+  PipeBudget pipes;
   double soonest = std::numeric_limits<double>::max();
   for (auto& job : jobs_) {
-    const auto& demand = job.demand;
-    job.speed = demand.port_share > 0 && port_load > 1 ? 1 / port_load : 1;
-    if (job.speed * demand.issue_share > free_slots) job.speed = free_slots / demand.issue_share;
-    free_slots = std::max(0.0, free_slots - job.speed * demand.issue_share);
+    const bool port_is_full = job.cost.port_share > 0 && port_load > 1;
+    job.speed = pipes.grant(job.cost, port_is_full ? 1 / port_load : 1);
     if (job.left_ns < soonest * job.speed) soonest = job.left_ns / job.speed;
   }
   alarm_.set(agenda_.now() + static_cast<Nanoseconds>(std::ceil(std::max(soonest, 0.0))));

@@ -43,6 +43,26 @@ TEST(Copies, IssueOrderMattersOnlyWithOneEngine) {
   EXPECT_NEAR(pipeline_ms("h100", true), pipeline_ms("h100", false), 0.1);
 }
 
+TEST(Copies, WithinTheDeviceTakeTheH100sTimes) {
+  for (const auto& [kind, ms] : {std::pair{TaskKind::device_copy, 0.722}, {TaskKind::set, 0.338}}) {
+    Rig rig;
+    rig.issue(0, moving(kind, 1024 * kMiB));
+    EXPECT_NEAR(rig.finish_ms(), ms, 0.05 * ms);
+  }
+}
+
+TEST(Copies, WithinTheDeviceNeedRoomOnTheSms) {
+  Rig rig;
+  rig.issue(0, holding(kMillisecond, 264, {1024}));
+  const auto tiny_set = rig.issue(1, moving(TaskKind::set, 4 * kKiB));
+  const auto upload = rig.issue(2, moving(TaskKind::upload, kMiB));
+  const auto set = rig.issue(3, moving(TaskKind::set, kMiB));
+  const auto copy = rig.issue(4, moving(TaskKind::device_copy, kKiB));
+  rig.finish_ms();
+  EXPECT_LT(std::max(rig.end_ms(tiny_set), rig.end_ms(upload)), 0.1);
+  EXPECT_GT(std::min(rig.start_ms(set), rig.start_ms(copy)), 1);
+}
+
 TEST(Copies, AKernelsReadsOfHostMemoryShareTheLink) {
   Rig rig;
   rig.issue(0, moving(TaskKind::upload, 64 * kMiB));

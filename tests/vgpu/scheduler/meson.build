@@ -1,6 +1,6 @@
 scheduler_test_dep = declare_dependency(
   dependencies: scheduler_dep,
-  compile_args: '-DPROFILE_FOLDER="@0@"'.format(meson.project_source_root() / 'common/vgpu/profiles'),
+  compile_args: '-DREPOSITORY="@0@"'.format(meson.project_source_root()),
 )
 
 test('scheduler',
@@ -9,6 +9,17 @@ test('scheduler',
     dependencies: [scheduler_test_dep, gtest_main_dep],
     build_by_default: false,
   ),
+  suite: 'scheduler',
+  timeout: 900,
+)
+
+test('scheduler against the H100',
+  executable('fidelity_test', 'fidelity_test.cpp',
+    dependencies: [test_support_dep, json_dep, gtest_main_dep],
+    build_by_default: false,
+  ),
+  depends: program_test_depends,
+  env: program_test_env,
   suite: 'scheduler',
   timeout: 900,
 )

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <cstdlib>
+#include <sstream>
 
 #include "rig.hpp"
 #include "trace/whole_file.hpp"
@@ -44,6 +45,26 @@ TEST(Profile, ErrorsNameTheKey) {
   EXPECT_NE(error_with("sm_count: ", "sm_count: -").find("`sm_count` must"), std::string::npos);
   EXPECT_NE(error_with("sm_count: ", "sm_count: x").find("`sm_count` has"), std::string::npos);
   EXPECT_THROW(load_profile(profile_path("absent")), std::runtime_error);
+}
+
+TEST(Occupancy, SetsTheCarveoutThatTheH100Does) {
+  const auto device = load_profile(profile_path("h100")).device;
+  std::istringstream lines(read_file(REPOSITORY "/tests/vgpu/scheduler/h100/carveouts.txt"));
+  int launches = 0;
+  std::vector<std::string> missed;
+  for (std::string line; std::getline(lines, line);) {
+    std::istringstream row(line);
+    BlockShape shape;
+    row >> shape.registers_per_thread >> shape.threads >> shape.carveout_preference;
+    for (int kib = 0; row >> shape.shared_bytes >> kib; ++launches) {
+      if (occupancy_of(device, shape).carveout.set != kib * kKiB)
+        missed.push_back(std::to_string(shape.threads) + " threads, " +
+                         std::to_string(shape.shared_bytes) + " bytes");
+    }
+  }
+  EXPECT_GT(launches, 900);
+  // The one launch that the rule does not explain: the H100 sets one step less.
+  EXPECT_EQ(missed, std::vector<std::string>{"128 threads, 128 bytes"});
 }
 
 TEST(Occupancy, NamesTheLimit) {

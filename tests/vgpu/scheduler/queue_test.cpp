@@ -31,6 +31,26 @@ TEST(Queues, AWaitingKernelHoldsUpItsQueueUnlessInAGraph) {
   }
 }
 
+TEST(Queues, ANewStreamAvoidsTheQueueOfALongChain) {
+  Rig rig;
+  for (int i = 0; i < 3; ++i) rig.issue(0, holding(kMillisecond));
+  for (Index stream = 1; stream <= 8; ++stream) rig.issue(stream, holding(kMillisecond));
+  rig.finish_ms();
+  EXPECT_LT(rig.start_ms(rig.last[8]), 0.1);
+}
+
+TEST(Queues, OnlyAnEventThatIsTimedHoldsUpItsQueue) {
+  auto profile = load_profile(profile_path("h100"));
+  profile.device.hardware_queues = 1;
+  for (const auto& [kind, ms] : {std::pair{TaskKind::timed_event, 2}, {TaskKind::marker, 1}}) {
+    Rig rig(profile);
+    rig.issue(0, holding(kMillisecond));
+    rig.issue(0, {.kind = kind});
+    rig.issue(1, holding(kMillisecond));
+    EXPECT_NEAR(rig.finish_ms(), ms, 0.05);
+  }
+}
+
 TEST(Queues, OnlySoManyGridsAreResident) {
   Rig rig;
   for (Index stream = 0; stream < 129; ++stream) rig.issue(stream, holding(kMillisecond));

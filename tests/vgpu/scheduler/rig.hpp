@@ -15,7 +15,7 @@ inline constexpr int kKiB = 1024;
 inline constexpr std::uint64_t kMiB = 1 << 20;
 
 inline std::string profile_path(const std::string& name) {
-  return PROFILE_FOLDER "/" + name + ".yaml";
+  return REPOSITORY "/common/vgpu/profiles/" + name + ".yaml";
 }
 
 /// A kernel without PTX: each of its blocks does what `script` says.

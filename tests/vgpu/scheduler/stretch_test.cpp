@@ -42,6 +42,34 @@ TEST_F(Stretches, RatesAreSharedAndLatenciesAreNot) {
   }
 }
 
+/// Four warps an SM that wait for memory for 1 ms, beside 1 ms of arithmetic in 32 warps an SM.
+double beside_arithmetic_ms(ptx::Work loads, ptx::Work arithmetic, bool loads_first) {
+  loads.instructions = loads.integer = 16 * loads.chain_loads;
+  Rig rig;
+  if (loads_first) rig.issue(0, working(loads, 132, {128, 0, 0, 25}));
+  rig.issue(1, working(arithmetic, 132, {1024, 0, 0, 25}));
+  if (!loads_first) rig.issue(0, working(loads, 132, {128, 0, 0, 25}));
+  return rig.finish_ms();
+}
+
+TEST_F(Stretches, OlderBlocksStarveYoungerOnlyIfAWarpIsAlwaysReady) {
+  auto arithmetic = rate_;
+  arithmetic.chain_cycles = chain_.chain_cycles / 2;
+  EXPECT_NEAR(beside_arithmetic_ms(loads_, arithmetic, true), 1, 0.05);
+  EXPECT_NEAR(beside_arithmetic_ms(loads_, arithmetic, false), 2, 0.05);
+  arithmetic.chain_cycles = chain_.chain_cycles;
+  EXPECT_NEAR(beside_arithmetic_ms(loads_, arithmetic, false), 1, 0.05);
+}
+
+TEST_F(Stretches, WarpsThatNeverStallStarveEvenOlderOnes) {
+  EXPECT_NEAR(beside_arithmetic_ms(loads_, rate_, true), 2, 0.05);
+}
+
+TEST_F(Stretches, AFullPipeDoesNotHoldUpAnother) {
+  const auto half = rate_.instructions / 2;
+  EXPECT_NEAR(beside_arithmetic_ms(loads_, {.instructions = half, .fp64 = half}, false), 1, 0.05);
+}
+
 TEST_F(Stretches, OneSmCannotDrawTheWholeBandwidth) {
   rig_.issue(0, working({.device_bytes = in_a_ms(profile_.memory.sm_bytes_per_ns)}, 1, {1024}));
   EXPECT_NEAR(rig_.finish_ms(), 1, 0.02);

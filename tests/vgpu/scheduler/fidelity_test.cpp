@@ -1,0 +1,102 @@
+// Whole programs on the virtual GPU, against the times that they took on an H100.
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <sstream>
+
+#include "support/programs.hpp"
+#include "trace/whole_file.hpp"
+
+namespace overlap {
+namespace {
+
+const std::string kFolder = "tests/vgpu/scheduler/";
+
+using Times = std::map<std::string, double>;
+
+/// Lines of "NAME NUMBER". Any other line is left out.
+Times parse_times(const std::string& text) {
+  Times times;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    std::string name;
+    double time = 0;
+    if (std::istringstream(line) >> name >> time) times[name] = time;
+  }
+  return times;
+}
+
+Times modelled(const std::string& source, const std::vector<std::string>& arguments,
+               const std::vector<std::string>& environment = {}) {
+  const auto trace = run_on_virtual(source, arguments, "h100", {}, environment);
+  EXPECT_EQ(trace.outcome.exit_code, 0) << trace.outcome.standard_error;
+  auto times = parse_times(trace.outcome.standard_output);
+  EXPECT_FALSE(times.empty());
+  return times;
+}
+
+/// The model's time for each row that the program prints, as a share above or below the H100's.
+Times errors_of(const std::string& program, const std::vector<std::string>& arguments,
+                const std::vector<std::string>& environment = {}) {
+  const auto measured =
+      parse_times(read_file(repository_file(kFolder + "h100/" + program + ".txt")));
+  auto rows = modelled(kFolder + "programs/" + program + ".cu", arguments, environment);
+  for (auto& [name, value] : rows) value = value / measured.at(name) - 1;
+  return rows;
+}
+
+/// Rows that no rule of the model explains, each with the error that it must not grow beyond.
+/// docs/virtual-gpu.md says why.
+const Times kUnexplained = {};
+
+void expect_within(double tolerance, const Times& errors) {
+  for (const auto& [name, error] : errors) {
+    fmt::print("{:44} {:+5.1f}%\n", name, 100 * error);
+    EXPECT_LE(std::abs(error), kUnexplained.contains(name) ? kUnexplained.at(name) : tolerance)
+        << name;
+  }
+}
+
+std::string group_name(const testing::TestParamInfo<const char*>& info) { return info.param; }
+
+class Facts : public testing::TestWithParam<const char*> {};
+
+TEST_P(Facts, AreWithinFivePercent) { expect_within(0.05, errors_of("facts", {GetParam(), "1"})); }
+
+INSTANTIATE_TEST_SUITE_P(H100, Facts,
+                         testing::Values("copies", "launches", "pipelines", "calls", "carveouts",
+                                         "queues", "placement", "contexts"),
+                         group_name);
+
+TEST(MoreQueues, AreWithinFivePercent) {
+  expect_within(0.05, errors_of("facts", {"queues", "1"}, {"CUDA_DEVICE_MAX_CONNECTIONS=32"}));
+}
+
+class Limits : public testing::TestWithParam<const char*> {};
+
+TEST_P(Limits, AreWithinThirtyPercent) {
+  expect_within(0.3, errors_of("limits", {GetParam(), "1"}));
+}
+
+INSTANTIATE_TEST_SUITE_P(H100, Limits,
+                         testing::Values("arithmetic", "bandwidth", "chases", "mixed", "pairs"),
+                         group_name);
+
+TEST(RandomStreams, NineteenInTwentyAreWithinTenPercent) {
+  std::vector<double> sizes;
+  for (const auto& [seed, error] : errors_of("random_streams", {"1000", "200", "1"})) {
+    sizes.push_back(std::abs(error));
+  }
+  ASSERT_EQ(sizes.size(), 200U);
+  std::sort(sizes.begin(), sizes.end());
+  const auto within = std::upper_bound(sizes.begin(), sizes.end(), 0.1) - sizes.begin();
+  fmt::print("{} of 200 within 10%; median error {:.1f}%, worst {:.1f}%\n", within,
+             100 * sizes[100], 100 * sizes.back());
+  EXPECT_GE(within, 190);
+}
+
+}  // namespace
+}  // namespace overlap
