@@ -98,11 +98,7 @@ void Conflicts::note_unordered(const Toucher& toucher, const Mark& mark, const M
     actors_.hand_over(earlier.actor, actor.moment.point);
     return;
   }
-  if (is_signal(mark, earlier)) {
-    // Kernels report in batches, so between two of them the poll may in truth have come second.
-    if (actor.work && earlier_actor.work) actors_.hand_over(mark.actor, earlier_actor.moment.point);
-    return;
-  }
+  if (is_signal(mark, earlier)) return;
   const Party party{actor.work, mark.touch, mark.site};
   const Party earlier_party{earlier_actor.work, earlier.touch, earlier.site};
   const bool was_issued_later =

@@ -1,6 +1,5 @@
 #include "vgpu/tracking/tracker.hpp"
 
-#include <algorithm>
 #include <deque>
 #include <optional>
 #include <unordered_map>
@@ -11,11 +10,21 @@
 namespace overlap::vgpu {
 
 struct Tracker::State {
+  struct Issued {
+    Work work;
+    Toucher latest;
+  };
+
   State(Ordering& ordering, TrackerReports& reports)
       : ordering(ordering), actors(ordering), faults(reports), conflicts(actors, faults, reports) {}
 
   Toucher operation_toucher(Node node, Nanoseconds time) {
-    return {.actor = actors.add({ordering.moment(node), &works.at(node)}), .time = time};
+    Issued& operation = issued.at(node);
+    if (operation.latest.actor == kNone || operation.latest.time != time) {
+      operation.latest = {.actor = actors.add({ordering.moment(node), &operation.work}),
+                          .time = time};
+    }
+    return operation.latest;
   }
 
   Toucher thread_toucher(Index thread, Nanoseconds time) {
@@ -42,7 +51,7 @@ struct Tracker::State {
   Conflicts conflicts;
   Regions regions;
   std::optional<ManagedRule> managed_rule;
-  std::deque<Work> works;                                 ///< By node.
+  std::deque<Issued> issued;                              ///< By node.
   std::unordered_map<Index, const Work*> host_functions;  ///< By the thread that runs each.
 };
 
@@ -73,10 +82,10 @@ void Tracker::attach(std::uint64_t address, Attachment attachment, Node node) {
 }
 
 void Tracker::issue(const Work& work) {
-  if (state_->works.size() <= work.node) state_->works.resize(work.node + 1);
-  state_->works[work.node] = work;
+  if (state_->issued.size() <= work.node) state_->issued.resize(work.node + 1);
+  state_->issued[work.node].work = work;
   if (state_->managed_rule && work.kind == OperationKind::kernel) {
-    state_->managed_rule->launch(state_->works[work.node]);
+    state_->managed_rule->launch(state_->issued[work.node].work);
   }
 }
 
@@ -126,7 +135,8 @@ void Tracker::record_host(Index thread, const Touched& touched, Nanoseconds time
     for (const Region& region : state_->regions.overlapping(run.begin(), run.end())) {
       if (!overlaps(run, region.begin, region.end)) continue;
       if (actor.is_host() && state_->retire_if_downloaded(region)) {
-        state_->conflicts.note_host_access(toucher, state_->works[region.download], touched.site);
+        state_->conflicts.note_host_access(toucher, state_->issued[region.download].work,
+                                           touched.site);
         continue;
       }
       is_tracked = true;
@@ -141,7 +151,7 @@ void Tracker::record_host(Index thread, const Touched& touched, Nanoseconds time
 }
 
 void Tracker::begin_host_function(Index thread, Node node) {
-  state_->host_functions[thread] = &state_->works.at(node);
+  state_->host_functions[thread] = &state_->issued.at(node).work;
 }
 
 void Tracker::end_host_function(Index thread) {

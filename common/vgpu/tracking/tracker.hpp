@@ -42,6 +42,7 @@ class Tracker {
   /// Call on issuing a copy out of pageable memory, and leave the source out of its footprint.
   void stage_pageable(Node node, ByteRange source, Nanoseconds time);
   /// Takes what the operation has touched so far. Call it whenever a kernel ends or is suspended.
+  /// What it reports at one time counts as one step. Report a flag before another's poll of it.
   void record(Node node, Footprint& footprint, Nanoseconds time);
   /// The value for Operation::conflicts, once the operation has ended.
   std::vector<Index> take_conflicts(Node node);

@@ -265,7 +265,7 @@ void computing_takes_time() {
   REQUIRE(takes(1, [&] {
     for (size_t i = 0, n = values.size(); i < n; ++i) values[i] = i;
   }));
-  volatile int scale = 3;
+  static volatile int scale = 3;
   long sum = 0;
   REQUIRE(takes(1.99, [&] {
     for (const int value : values) sum += value * scale;
