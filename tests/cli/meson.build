@@ -7,7 +7,7 @@ foreach name, filter : {'the learner\'s commands': 'Check.*', 'grading': 'Gradin
   test(name, cli_test,
     args: '--gtest_filter=' + filter,
     suite: 'cli',
-    depends: [program_test_depends, lab_checks.get('03-carveout-ordering', [])],
+    depends: [program_test_depends, lab_checks['03-carveout-ordering']],
     env: program_test_env,
     timeout: 1800,
   )

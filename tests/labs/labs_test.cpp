@@ -20,8 +20,6 @@
 namespace overlap {
 namespace {
 
-constexpr int kMesonSkip = 77;
-
 using Names = std::set<std::string>;
 
 Names words_in(const std::string& text) {

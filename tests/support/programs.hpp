@@ -25,6 +25,9 @@ inline Trace run_on_virtual(const std::string& source,
   return run_on("virtual:" + profile, source, arguments, nvcc_flags, environment);
 }
 
+/// The exit status that Meson counts as a skip.
+inline constexpr int kMesonSkip = 77;
+
 /// Whether `--device gpu` works here.
 bool has_gpu();
 
