@@ -22,8 +22,6 @@ gtest_dep = dependency('gtest', include_type: 'system')
 gtest_main_dep = dependency('gtest_main', include_type: 'system')
 benchmark_dep = dependency('benchmark', include_type: 'system')
 threads_dep = dependency('threads')
-# Only Boost's headers are used.
-boost_dep = dependency('boost', include_type: 'system')
 
 data_dir = get_option('datadir') / 'overlap-labs'
 parts_dir = get_option('libdir') / 'overlap-labs'

@@ -2,18 +2,14 @@
 
 #include <fmt/core.h>
 
-#include <boost/crc.hpp>
 #include <filesystem>
 
 #include "course/files.hpp"
+#include "trace/crc32.hpp"
 
 namespace overlap {
 
-std::uint32_t Answer::seed() const {
-  boost::crc_32_type crc;
-  crc.process_bytes(text.data(), text.size());
-  return crc.checksum();
-}
+std::uint32_t Answer::seed() const { return crc32(text); }
 
 std::string Answer::defect() const {
   if (text.size() > kMostAnswerBytes) return "the file is larger than 1 MiB";

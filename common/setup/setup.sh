@@ -46,12 +46,11 @@ base_needs=(
   'g++ g++ gxx=13' 'addr2line binutils binutils' 'ninja ninja-build ninja' 'meson meson meson'
   'pkg-config pkg-config pkg-config' 'fmt libfmt-dev fmt' 'gtest libgtest-dev gtest'
   'yaml-cpp libyaml-cpp-dev yaml-cpp' 'nlohmann_json nlohmann-json3-dev nlohmann_json'
-  'CLI11 libcli11-dev cli11' 'benchmark libbenchmark-dev benchmark' 'boost libboost-dev libboost-headers'
+  'CLI11 libcli11-dev cli11' 'benchmark libbenchmark-dev benchmark'
 )
 
 is_present() {
   case $1 in
-    boost) [[ -e $state/tools/include/boost ]] || g++ -E -include boost/version.hpp -x c++ /dev/null ;;
     g++) version_at_least "$(g++ -dumpversion)" 11 ;;
     meson) { can_use_apt && has meson; } || version_at_least "$(meson --version)" 1.0 ;;
     *) has "$1" || pkg-config --exists "$1" ;;

@@ -1,9 +1,9 @@
 #include "trace/file.hpp"
 
 #include <algorithm>
-#include <boost/crc.hpp>
 #include <fstream>
 
+#include "trace/crc32.hpp"
 #include "trace/encoding.hpp"
 #include "trace/validate.hpp"
 #include "trace/whole_file.hpp"
@@ -15,11 +15,10 @@ constexpr std::size_t kHeaderBytes = format::kMagic.size() + 1;
 constexpr std::size_t kChecksumBytes = 4;
 
 std::string checksum(std::string_view bytes) {
-  boost::crc_32_type crc;
-  crc.process_bytes(bytes.data(), bytes.size());
+  const std::uint32_t crc = crc32(bytes);
   std::string little_endian;
   for (std::size_t i = 0; i < kChecksumBytes; ++i) {
-    little_endian += static_cast<char>(crc.checksum() >> (8 * i));
+    little_endian += static_cast<char>(crc >> (8 * i));
   }
   return little_endian;
 }

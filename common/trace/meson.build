@@ -7,7 +7,7 @@ endforeach
 
 trace_dep = declare_dependency(
   link_with: static_library('trace', trace_sources,
-    dependencies: [common_dep, cuda_headers_dep, boost_dep],
+    dependencies: [common_dep, cuda_headers_dep],
     pic: true,
   ),
   dependencies: common_dep,

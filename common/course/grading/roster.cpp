@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <boost/crc.hpp>
 #include <filesystem>
 #include <map>
 #include <optional>
@@ -11,6 +10,7 @@
 #include "course/files.hpp"
 #include "course/grading/archive.hpp"
 #include "course/grading/pattern.hpp"
+#include "trace/crc32.hpp"
 
 namespace overlap {
 namespace {
@@ -71,10 +71,7 @@ std::string Student::key() const {
   for (char& letter : letters) {
     if (std::isalnum(static_cast<unsigned char>(letter)) == 0) letter = '_';
   }
-  const std::string identity = name + "/" + id;
-  boost::crc_32_type crc;
-  crc.process_bytes(identity.data(), identity.size());
-  return fmt::format("{}-{:08x}", letters, crc.checksum());
+  return fmt::format("{}-{:08x}", letters, crc32(name + "/" + id));
 }
 
 bool is_litter(const std::string& name) {
