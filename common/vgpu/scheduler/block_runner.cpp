@@ -10,7 +10,7 @@ namespace {
 
 // Real SMs never finish together, so a grid that waits for room piles up on the first to have some.
 // Each SM is given a fixed lag: a share of these.
-constexpr double kMostWakeLagNs = 250;
+constexpr double kMostWakeLagNs = 150;
 constexpr double kMostSlowdown = 0.002;
 
 /// From 0 to 1, evenly spread over any run of SMs.
