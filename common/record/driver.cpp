@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdlib>
+#include <fstream>
 #include <stdexcept>
 #include <string>
 
@@ -17,6 +19,27 @@ int hardware_queues() {
   const char* setting = std::getenv("CUDA_DEVICE_MAX_CONNECTIONS");
   const int asked = setting != nullptr ? std::atoi(setting) : 0;
   return asked > 0 ? std::min(asked, kMost) : kDefault;
+}
+
+double number_in(const std::string& path, double otherwise) {
+  double number = 0;
+  return std::ifstream(path) >> number ? number : otherwise;
+}
+
+/// Estimated from the PCIe link, since a trial copy would disturb the program; 0 if there is none.
+std::uint64_t link_bytes_per_us(CUdevice device) {
+  constexpr double kPayloadShare = 0.83;
+  constexpr double kFewestLanes = 4;  // With fewer, the data goes another way, as over NVLink.
+  std::array<char, 32> bus{};
+  OVERLAP_DRIVER(cuDeviceGetPCIBusId)(bus.data(), bus.size() - 1, device);
+  std::string folder = "/sys/bus/pci/devices/";
+  for (const char letter : std::string(bus.data()))
+    folder += static_cast<char>(std::tolower(letter));
+  const double lanes = number_in(folder + "/current_link_width", 0);
+  // An idle link slows down, so its speed is the lesser of the card's and the slot's best.
+  const double card = number_in(folder + "/max_link_speed", 0);
+  const double gigabits = std::min(card, number_in(folder + "/../max_link_speed", card));
+  return lanes < kFewestLanes ? 0 : std::llround(lanes * gigabits * 1000 / 8 * kPayloadShare);
 }
 
 }  // namespace
@@ -56,6 +79,7 @@ Device describe_device(CUdevice device) {
       .hardware_queues = hardware_queues(),
       .concurrent_managed_access = attribute(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS) != 0,
       .memory_bytes = memory_bytes,
+      .link_bytes_per_us = link_bytes_per_us(device),
   };
 }
 

@@ -8,6 +8,7 @@
 #include <queue>
 
 #include "analysis/describe.hpp"
+#include "report/text.hpp"
 
 namespace overlap {
 namespace {
@@ -226,6 +227,13 @@ Chart make_chart(const Trace& trace, Window window, std::size_t most_streams) {
 std::string bar_name(const Trace& trace, const Bar& bar) {
   if (bar.operation != kNone) return describe(trace, trace.operations[bar.operation]);
   return bar.kind == BarKind::load ? "load" : trace.names[trace.calls[bar.call].name];
+}
+
+std::string fit_label(std::string_view name, std::size_t room) {
+  constexpr std::size_t kShortestCutName = 7;
+  std::string label = printable_line(name);
+  if (columns_of(label) > room) label.resize(std::min(label.find(" of "), label.size()));
+  return columns_of(label) <= room || room >= kShortestCutName ? shorten(label, room) : "";
 }
 
 std::string site_text(const Trace& trace, Index call) {

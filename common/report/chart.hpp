@@ -64,6 +64,10 @@ Chart make_chart(const Trace& trace, Window window,
 /// The operation's or the call's name, as the program gave it.
 std::string bar_name(const Trace& trace, const Bar& bar);
 
+/// As much of a name as reads well in `room` columns, made printable: all of it, a copy's without
+/// its size, a good part of it, or nothing.
+std::string fit_label(std::string_view name, std::size_t room);
+
 /// "file.cu:12", or a function's name; empty if neither is known.
 std::string site_text(const Trace& trace, Index call);
 

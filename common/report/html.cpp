@@ -81,10 +81,7 @@ std::string timeline_html(const Trace& trace, Window window, const std::vector<F
     legend += fmt::format("<li><i style='background:{}'></i>{}</li>", look_of(kind).colour,
                           look_of(kind).name);
   }
-  return fmt::format(
-      "{}<ul class='legend'>{}<li><i class='queued'></i>issued, not started</li></ul>\n"
-      "<script id='data' type='application/json'>{}</script>\n",
-      page::kTimeline, legend, page_data(trace, window, chart, findings));
+  return fmt::format(page::kTimeline, legend, page_data(trace, window, chart, findings));
 }
 
 std::string headroom_html(const Headroom& headroom) {

@@ -4,7 +4,7 @@ configure_file(
   configuration: {
     'style': fs.read('page/style.css'),
     'timeline': fs.read('page/timeline.html'),
-    'script': fs.read('page/timeline.js'),
+    'script': fs.read('page/timeline.js') + fs.read('page/controls.js'),
   },
 )
 

@@ -5,8 +5,8 @@
 #include <map>
 #include <tuple>
 
+#include "analysis/describe.hpp"
 #include "report/chart.hpp"
-#include "report/text.hpp"
 #include "report/text_row.hpp"
 #include "report/timeline.hpp"
 
@@ -22,17 +22,18 @@ using GridSet = std::uint32_t;
 /// What one SM held in each column.
 using SmHistory = std::vector<GridSet>;
 
-/// Gives each kernel and shape of grid a letter. The last letter stands for all the rest.
+/// Gives a letter to each kernel and shape of grid. The last letter stands for all the rest.
 class GridLetters {
  public:
-  GridSet of(const Trace& trace, const Launch& launch) {
+  GridSet of(const Trace& trace, const Operation& operation) {
+    const Launch& launch = operation.launch;
     const auto [entry, is_new] = letters_.try_emplace(
         {launch.kernel, launch.blocks, launch.threads_per_block}, letters_.size());
     if (is_new && legend.size() == kLetters) legend.back() = "Z the other grids";
     if (is_new && legend.size() < kLetters) {
-      legend.push_back(fmt::format("{} {}, {} x {} threads", static_cast<char>('A' + entry->second),
-                                   shorten(printable_line(trace.kernels[launch.kernel].name), 32),
-                                   launch.blocks, launch.threads_per_block));
+      legend.push_back(fmt::format("{} {} ({} x {})", static_cast<char>('A' + entry->second),
+                                   fit_label(describe(trace, operation), 32), launch.blocks,
+                                   launch.threads_per_block));
     }
     return GridSet{1} << std::min(entry->second, kLetters - 1);
   }
@@ -61,6 +62,7 @@ std::string history_text(const SmHistory& history, int sms, const Style& style) 
     if (letters.size() == 1) row.put_bar(first, end, "", letters[0], Ink::green);
     if (letters.size() > 1) row.put_bar(first, end, letters, kSharedSm, Ink::cyan);
   }
+  if (row.is_blank()) row.put_bar(0, columns, "idle", ' ', Ink::faint);
   return row.text(fmt::format("{} SM{}", sms, sms == 1 ? "" : "s"), style);
 }
 
@@ -82,22 +84,33 @@ std::string histories_text(const std::vector<SmHistory>& sms, const Style& style
 }  // namespace
 
 std::string sm_map(const Trace& trace, Window window, const Style& style) {
+  if (trace.residencies.empty()) return {};
   const Chart chart = make_chart(trace, window);
   const TextScale scale(chart.start, chart.span(), style);
   std::vector<SmHistory> sms(trace.device.sm_count, SmHistory(scale.columns()));
   GridLetters letters;
-  for (const Residency& stay : trace.residencies) {
-    const Operation& operation = trace.operations[stay.operation];
-    if (operation.kind != OperationKind::kernel) continue;
-    if (!window.contains(trace.calls[operation.call])) continue;
-    const int first = scale.boundary(stay.start);
-    const int end = scale.boundary(stay.end == kNever ? chart.end : stay.end);
-    for (int column = first; column < end; ++column) {
-      sms[stay.sm][column] |= letters.of(trace, operation.launch);
+  // Letters go in the order of issue.
+  std::vector<GridSet> letter_of(trace.operations.size());
+  for (std::size_t i = 0; i < letter_of.size(); ++i) {
+    const Operation& operation = trace.operations[i];
+    if (operation.kind == OperationKind::kernel && window.contains(trace.calls[operation.call])) {
+      letter_of[i] = letters.of(trace, operation);
     }
   }
-  if (letters.legend.empty()) return {};
-  letters.legend.push_back(fmt::format("{} grids share the SM", kSharedSm));
+  GridSet shown = 0;
+  bool shared = false;
+  for (const Residency& stay : trace.residencies) {
+    const int end = scale.boundary(stay.end == kNever ? chart.end : stay.end);
+    for (int column = scale.boundary(stay.start); column < end; ++column) {
+      GridSet& held = sms[stay.sm][column];
+      held |= letter_of[stay.operation];
+      shown |= held;
+      shared |= std::popcount(held) > 1;
+    }
+  }
+  if (shown == 0) return {};
+  std::erase_if(letters.legend, [&](auto& entry) { return (shown >> (entry[0] - 'A') & 1) == 0; });
+  if (shared) letters.legend.push_back(fmt::format("{} grids share the SM", kSharedSm));
   return histories_text(sms, style) + scale.axis(style) + legend_text(letters.legend, style);
 }
 

@@ -44,9 +44,9 @@ class Picture {
       add_box(x, width, bar.kind);
       kinds_.insert(bar.kind);
       const auto room = static_cast<std::size_t>(std::max(width - 6, 0.0) / kCharacterWidth);
-      if (room < 4 || lane.is_merged) continue;
-      const std::string name = printable_line(bar_name(trace_, bar));
-      if (room >= 8 || columns_of(name) <= room) add_text(x + 3, top_, shorten(name, room));
+      if (room == 0 || lane.is_merged) continue;
+      const std::string label = fit_label(bar_name(trace_, bar), room);
+      if (!label.empty()) add_text(x + 3, top_, label);
     }
     top_ += kRowHeight;
   }

@@ -41,16 +41,13 @@ std::string TextScale::axis(const Style& style) const {
 }
 
 void TextRow::put_bar(int first, int end, std::string_view name, char symbol, Ink ink, char close) {
-  constexpr int kShortestCutName = 7;
   for (int column = first; column < end; ++column) put(column, symbol, ink);
   if (end - first < 3) return;
   put(first, '[', ink);
   put(end - 1, close, ink);
   // One symbol always stays, to show the bar's kind.
   const int room = end - first - 3;
-  const std::string safe = printable_line(name);
-  if (room < std::min(static_cast<int>(columns_of(safe)), kShortestCutName)) return;
-  const std::string label = shorten(safe, room);
+  const std::string label = fit_label(name, room);
   int column = first;
   for (std::string_view rest = label; !rest.empty();
        rest.remove_prefix(cells_[column].text.size())) {

@@ -22,6 +22,7 @@ const ROW_HEIGHT = 24;
 const BAR_HEIGHT = 18;
 const SM_MAP_HEIGHT = 264;
 const SHORTEST_VIEW = 100;
+const GRID_COLOURS = ['#0072b2', '#e69f00', '#f0e442', '#cc79a7', '#009e73', '#d55e00', '#56b4e9'];
 
 /** @param {string} id */
 const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
@@ -61,6 +62,12 @@ class Timeline {
     this.operations = new Map();
     for (const lane of data.lanes) {
       for (const bar of lane.bars) if (bar[4] >= 0) this.operations.set(bar[4], bar);
+    }
+    /** @type {Map<number, number>} Numbers the labels of the kernels on the SM map. */
+    this.grids = new Map();
+    for (const stay of data.stays?.sort((a, b) => a[0] - b[0]) ?? []) {
+      const label = this.labelOf(stay[4]);
+      if (!this.grids.has(label)) this.grids.set(label, this.grids.size);
     }
     byId('sms').hidden = !data.stays;
   }
@@ -164,7 +171,7 @@ class Timeline {
     }
   }
 
-  /** Each kernel has a hue, and grids that share an SM blend. @param {Stay[]} stays */
+  /** A grid that joins a busy SM is drawn in stripes over the others. @param {Stay[]} stays */
   drawSms(stays) {
     const context = freshContext(byId('sms'), SM_MAP_HEIGHT + 8);
     const rowHeight = SM_MAP_HEIGHT / this.data.sms;
@@ -173,12 +180,24 @@ class Timeline {
     context.fillText(`SM ${this.data.sms - 1}`, 0, SM_MAP_HEIGHT + 2);
     context.fillStyle = themeColour('panel');
     context.fillRect(GUTTER, 8, this.width, SM_MAP_HEIGHT);
+    const stripes = GRID_COLOURS.map((colour, index) => stripesOf(context, colour, index));
+    const busyUntil = new Array(this.data.sms).fill(-Infinity);
     for (const [start, end, sm, , operation] of stays) {
       if (!this.inView(start, end)) continue;
-      context.fillStyle = gridColour(this.operations.get(operation)?.[3] ?? 0);
-      const x = this.x(start);
-      context.fillRect(x, 8 + sm * rowHeight, Math.max(this.x(end) - x, 1), rowHeight);
+      const grid = (this.grids.get(this.labelOf(operation)) ?? 0) % GRID_COLOURS.length;
+      const alone = this.x(Math.min(Math.max(busyUntil[sm], start), end));
+      busyUntil[sm] = Math.max(busyUntil[sm], end);
+      context.fillStyle = stripes[grid];
+      context.fillRect(this.x(start), 8 + sm * rowHeight, alone - this.x(start), rowHeight);
+      if (busyUntil[sm] > end) continue;
+      context.fillStyle = GRID_COLOURS[grid];
+      context.fillRect(alone, 8 + sm * rowHeight, Math.max(this.x(end) - alone, 0.2), rowHeight);
     }
+  }
+
+  /** @param {number} operation */
+  labelOf(operation) {
+    return this.operations.get(operation)?.[3] ?? 0;
   }
 
   /** Whether the pointer is on a stretch of time, or within two pixels of it.
@@ -209,111 +228,19 @@ class Timeline {
     if (sm < 0 || event.offsetX < GUTTER) return '';
     const here = (this.data.stays ?? []).filter((stay) => stay[2] === sm && this.touches(event, stay));
     const lines = here.slice(0, 8).map(([, , , blocks, operation]) => {
-      const label = this.data.labels[this.operations.get(operation)?.[3] ?? 0];
+      const label = this.data.labels[this.labelOf(operation)];
       return `${label.name}: ${blocks} at once`;
     });
     return [`SM ${sm}`, ...lines].join('\n');
   }
 }
 
-/** Steps by the golden angle, so that neighbours differ most. @param {number} label */
-function gridColour(label) {
-  return `hsl(${(label * 137.5) % 360} 70% 48% / 60%)`;
-}
-
-/** Names the SM map's colours under it. @param {Timeline} timeline */
-function addSmLegend({ data, operations }) {
-  const labels = new Set(data.stays?.map((stay) => operations.get(stay[4])?.[3] ?? 0));
-  const legend = document.createElement('ul');
-  legend.className = 'legend';
-  for (const label of [...labels].slice(0, 12)) {
-    const item = legend.appendChild(document.createElement('li'));
-    item.appendChild(document.createElement('i')).style.background = gridColour(label);
-    item.append(`${data.labels[label].name.slice(0, 40)} (${data.labels[label].detail.split('\n')[0]})`);
-  }
-  byId('sms').after(legend);
-}
-
-/** @param {MouseEvent} event @param {string} text */
-function showTip(event, text) {
-  const tip = byId('tip');
-  tip.hidden = text === '';
-  tip.textContent = text;
-  tip.style.left = `${Math.min(event.clientX + 12, innerWidth - tip.offsetWidth - 24)}px`;
-  tip.style.top = `${event.clientY + 16}px`;
-}
-
-/** Marks these source lines and findings, and no others. @param {(Element | null)[]} elements */
-function markOnly(elements) {
-  document.querySelectorAll('.chosen').forEach((element) => element.classList.remove('chosen'));
-  for (const element of elements) element?.classList.add('chosen');
-  const line = elements.find((element) => element instanceof HTMLLIElement);
-  const list = line?.parentElement;
-  if (!line || !list) return;
-  list.scrollTop += line.getBoundingClientRect().top - list.getBoundingClientRect().top - 80;
-}
-
-/** @param {Timeline} timeline @param {HTMLElement} canvas @param {(event: MouseEvent) => string} tip */
-function followPointer(timeline, canvas, tip) {
-  canvas.addEventListener('wheel', (event) => {
-    if (!event.ctrlKey && !event.metaKey) return;
-    event.preventDefault();
-    timeline.zoom(2 ** (-event.deltaY / 200), timeline.timeAt(event.offsetX));
-  }, { passive: false });
-  canvas.addEventListener('pointermove', (event) => {
-    const shift = (event.movementX / timeline.width) * timeline.span;
-    if (event.buttons === 1) timeline.show(timeline.from - shift, timeline.span);
-    showTip(event, event.buttons === 1 ? '' : tip(event));
-  });
-  canvas.addEventListener('pointerleave', (event) => showTip(event, ''));
-}
-
-/** @param {Timeline} timeline */
-function followControls(timeline) {
-  /** @type {Record<string, () => void>} */
-  const keys = {
-    '+': () => timeline.zoom(2),
-    '-': () => timeline.zoom(0.5),
-    '0': () => timeline.show(0, timeline.data.span),
-    ArrowLeft: () => timeline.show(timeline.from - timeline.span / 5, timeline.span),
-    ArrowRight: () => timeline.show(timeline.from + timeline.span / 5, timeline.span),
-  };
-  byId('lanes').addEventListener('keydown', (event) => keys[event.key]?.());
-  byId('zoom-in').onclick = keys['+'];
-  byId('zoom-out').onclick = keys['-'];
-  byId('zoom-reset').onclick = keys['0'];
-  addEventListener('resize', () => timeline.draw());
-  matchMedia('(prefers-color-scheme: dark)').onchange = () => timeline.draw();
-}
-
-/** @param {Timeline} timeline */
-function linkFindings(timeline) {
-  const { findings, labels } = timeline.data;
-  const cards = [...document.querySelectorAll('.finding')];
-  cards.forEach((card, index) => {
-    const button = /** @type {HTMLElement} */ (card.querySelector('button'));
-    button.hidden = !findings[index].some((operation) => timeline.operations.has(operation));
-    button.onclick = () => {
-      timeline.choose(findings[index]);
-      markOnly([card, ...[...card.querySelectorAll('a')].map((link) => byId(link.hash.slice(1)))]);
-      byId('lanes').scrollIntoView({ block: 'nearest' });
-    };
-  });
-  byId('lanes').addEventListener('click', (event) => {
-    const bar = timeline.barAt(event);
-    if (!bar) return;
-    timeline.chosen = new Set(bar[4] >= 0 ? [bar[4]] : []);
-    timeline.draw();
-    markOnly([byId(labels[bar[3]].line), ...cards.filter((_, i) => findings[i].includes(bar[4]))]);
-  });
-}
-
-if (byId('data')) {
-  const timeline = new Timeline(JSON.parse(byId('data').textContent ?? ''));
-  followPointer(timeline, byId('lanes'), (event) => timeline.barTip(event));
-  followPointer(timeline, byId('sms'), (event) => timeline.smTip(event));
-  followControls(timeline);
-  linkFindings(timeline);
-  addSmLegend(timeline);
-  timeline.draw();
+/** Neighbouring indices get stripes in different places, so that three grids can show at once.
+ * @param {CanvasRenderingContext2D} context @param {string} colour @param {number} index */
+function stripesOf(context, colour, index) {
+  const tile = new OffscreenCanvas(12, 1);
+  const pen = /** @type {OffscreenCanvasRenderingContext2D} */ (tile.getContext('2d'));
+  pen.fillStyle = colour;
+  pen.fillRect((index % 3) * 4, 0, 4, 1);
+  return context.createPattern(tile, 'repeat') ?? colour;
 }
