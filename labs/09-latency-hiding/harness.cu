@@ -10,24 +10,35 @@ constexpr int kLongWalk = 3000;  // Steps at scale 1, for a few walkers.
 constexpr int kShortWalk = 200;  // For many.
 
 __global__ void link_table(unsigned* next, unsigned last_index) {
-  const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
-  next[i] = (i * kMultiplier + kIncrement) & last_index;
+  for (unsigned i = blockIdx.x * blockDim.x + threadIdx.x; i <= last_index;
+       i += gridDim.x * blockDim.x) {
+    next[i] = (i * kMultiplier + kIncrement) & last_index;
+  }
 }
 
+// Several times the cache at any scale, so that nearly every load goes to memory.
 size_t table_size(const labkit::Harness& harness) {
   const size_t cache_words = labkit::device_attribute(cudaDevAttrL2CacheSize) / sizeof(unsigned);
   size_t size = 1 << 20;
-  while (size < static_cast<size_t>(harness.scaled(8 * cache_words))) size *= 2;
+  while (size < cache_words * std::max(2, harness.scaled(8))) size *= 2;
   return size;
+}
+
+// Loading a kernel waits for the GPU, which must not happen inside a timer.
+template <typename Kernel>
+void preload(Kernel kernel) {
+  cudaFuncAttributes attributes;
+  CUDA_CHECK(cudaFuncGetAttributes(&attributes, kernel));
 }
 
 class Workload {
  public:
   explicit Workload(const labkit::Harness& harness) : next_(table_size(harness)) {
-    link_table<<<next_.size() / 256, 256>>>(next_, next_.size() - 1);
+    link_table<<<threads / 256, 256>>>(next_, next_.size() - 1);
     std::vector<unsigned> starts(input.size());
     labkit::fill_random(starts.data(), starts.size(), harness.seed());
     CUDA_CHECK(cudaMemcpy(input, starts.data(), input.bytes(), cudaMemcpyHostToDevice));
+
     labkit::wait_for_device();
   }
 
@@ -52,8 +63,11 @@ class Workload {
     return (time_ns(walking(walkers, steps)) - time_ns(walking(walkers, 0))) / steps;
   }
 
-  double round_ns(int rounds) const {
-    return (time_ns(crunching(rounds)) - time_ns(crunching(0))) / rounds;
+  // The crunching that takes as long as this walk, scaled from a trial of about the right size.
+  Crunch crunching_to_match(const Walk& walk) const {
+    const int trial_rounds = 8 * walk.steps;
+    const double rounds = trial_rounds * time_ns(walk) / time_ns(crunching(trial_rounds));
+    return crunching(std::max(1, static_cast<int>(rounds / 16)) * 16);
   }
 
   const int sms = labkit::sm_count();
@@ -66,7 +80,9 @@ class Workload {
  private:
   template <typename Work>
   double time_ns(const Work& work) const {
-    const labkit::Repeats repeats{.warm_ups = 1, .samples = labkit::on_virtual_gpu() ? 1 : 5};
+    preload(walk);
+    preload(crunch);
+    const labkit::Repeats repeats{.warm_ups = 0, .samples = labkit::on_virtual_gpu() ? 1 : 5};
     return 1e6 * labkit::time_on_device(
                      stream, [&] { launch(work); }, repeats)
                      .low_ms;
@@ -115,9 +131,7 @@ void predict(labkit::Harness& harness) {
 void measure(labkit::Harness& harness, void (*learner)(const Job&)) {
   const Workload work(harness);
   const Walk walking = work.walking(work.sms * kWarp, harness.scaled(kLongWalk));
-  const double walk_ns = walking.steps * work.step_ns(walking.walkers, walking.steps);
-  const double rounds = walk_ns / work.round_ns(harness.scaled(kLongWalk, 16));
-  const Crunch crunching = work.crunching(std::max(1, static_cast<int>(rounds / 16)) * 16);
+  const Crunch crunching = work.crunching_to_match(walking);
   labkit::Stream second_stream;
   const Job job{walking, crunching, work.sms, work.stream, second_stream};
 
