@@ -9,8 +9,16 @@ parts:
       - A launch only queues the kernel. The host must wait for it before it stops the clock.
       - Call cudaDeviceSynchronize() between work() and the second host_ms().
     criteria:
-      values: {}
-      ordering: {}
+      values: &values
+        hints:
+          - Does your code still call work()?
+          - The work has to run at least once, and nothing may crash.
+          - Call work(), and wrap each CUDA call of time_ms in CUDA_CHECK to see which one fails.
+      ordering: &ordering
+        hints:
+          - Does the host read something that the GPU writes? What makes it wait first?
+          - A pause is not a wait, however long it is.
+          - Call cudaDeviceSynchronize() before the host reads it.
       reading: {points: 25, threshold: 0.9}
   - name: first-use
     title: Leave out the first-use costs
@@ -19,8 +27,8 @@ parts:
       - Run the work once off the clock, and let it finish before the clock starts.
       - Begin time_ms with work() and then cudaDeviceSynchronize().
     criteria:
-      values: {}
-      ordering: {}
+      values: *values
+      ordering: *ordering
       reading: {points: 25, threshold: 0.9}
   - name: noise
     title: Do not trust one sample
@@ -29,8 +37,8 @@ parts:
       - Time several calls, each on its own, and report the one in the middle.
       - Keep 9 samples in an array, call std::sort on it, and return samples[4].
     criteria:
-      values: {}
-      ordering: {}
+      values: *values
+      ordering: *ordering
       reading: {points: 25, threshold: 0.9}
   - name: errors
     title: Notice when the work fails
@@ -40,6 +48,6 @@ parts:
       - A refused launch is known at once. A failing kernel is known only after a wait. Ask both times.
       - Return cudaGetLastError() if it is an error, and otherwise cudaDeviceSynchronize().
     criteria:
-      values: {}
-      ordering: {}
+      values: *values
+      ordering: *ordering
       status: {points: 25}

@@ -95,7 +95,7 @@ bool is_pinned(const void* memory) {
 }
 
 void pipeline(labkit::Harness& harness) {
-  const int frames = harness.scaled(1024) + 1;  // So that the last chunk is a short one.
+  const int frames = harness.scaled(1020) | 1;  // Odd, so that the last chunk is a short one.
   const size_t words = static_cast<size_t>(frames) * kFrameWords;
   Frame* input = allocate_frames(frames);
   Frame* output = allocate_frames(frames);

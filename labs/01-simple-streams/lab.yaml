@@ -24,8 +24,12 @@ parts:
         Allocate with cudaMallocHost. Loop over chunks of size = job.frames / 24 + 1 frames, and use
         streams[chunk % 4]. A chunk that starts at `first` has min(size, job.frames - first) frames.
     criteria:
-      values: {}
-      ordering:
+      values: &values
+        hints:
+          - Which is the first wrong element? A frame has 65,536 of them.
+          - Every frame must go up, through `process` and down, exactly once. Mind the last chunk.
+          - Add `first` to all three pointers, and count min(size, job.frames - first) frames.
+      ordering: &ordering
         hints:
           - What makes a chunk's kernel wait for its upload, and its download for its kernel?
           - Work is ordered within a stream. Between two streams, nothing is, unless you ask.
@@ -45,6 +49,6 @@ parts:
         Take the chunks in rounds, one chunk for each stream. In a round, issue every upload, then
         every kernel, then every download.
     criteria:
-      values: {}
-      ordering: {}
+      values: *values
+      ordering: *ordering
       speed: {points: 20, threshold: 0.8}

@@ -12,7 +12,7 @@ namespace {
 int most_host_waits() {
   int most = 0;
   for (const Sample& sample : samples("learner")) most = std::max(most, sample.host_waits());
-  return most;
+  return most - 1;  // The harness ends each sample with a wait of its own.
 }
 
 double share_of_all_three(const Sample& sample) {

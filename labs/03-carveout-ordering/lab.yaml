@@ -10,8 +10,16 @@ parts:
         will not take a small one.
       - Swap the two lines in launch_both.
     criteria:
-      values: {}
-      ordering: {}
+      values: &values
+        hints:
+          - Are both kernels still launched, each with its own output?
+          - Only the order and the preference need to change. Keep the grids and the arguments.
+          - Launch each kernel with job.blocks blocks of kThreads, or start over with ./overlap reset 03.
+      ordering: &ordering
+        hints:
+          - Which two operations does the report name, and which streams are they in?
+          - Nothing orders work in one stream against work in another.
+          - Put all that touches an output in the stream of the kernel that writes it.
       overlap: {points: 20, threshold: 0.8}
       speed: {points: 30, threshold: 0.8}
   - name: preference
@@ -22,7 +30,7 @@ parts:
       - >-
         Call cudaFuncSetAttribute(plain, cudaFuncAttributePreferredSharedMemoryCarveout, 100).
     criteria:
-      values: {}
-      ordering: {}
+      values: *values
+      ordering: *ordering
       overlap: {points: 20, threshold: 0.8}
       speed: {points: 30, threshold: 0.8}

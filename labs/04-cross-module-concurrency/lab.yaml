@@ -13,8 +13,16 @@ parts:
       - A kernel is loaded when it is first used, and a load waits for running kernels. Use it sooner.
       - In set_up_files, call cudaFuncGetAttributes for `square` and for `cube`.
     criteria:
-      values: {}
-      ordering: {}
+      values: &values
+        hints:
+          - Does each kernel still run, and write to its own output?
+          - Kernel 0 squares and kernel 1 cubes. A stream or a kernel works only in its own context.
+          - Use the same index for the image, the stream and the output, and keep the final waits.
+      ordering: &ordering
+        hints:
+          - Which two operations does the report name, and what makes one wait for the other?
+          - Nothing orders two streams. The checker's own last wait covers only the primary context.
+          - Put all that touches an output in one stream, and keep the waits in run_plugins.
       speed: {points: 35, threshold: 0.8}
   - name: modules
     title: Two modules, by the driver API
@@ -24,8 +32,8 @@ parts:
       - Load both modules before you launch either kernel.
       - Call load() twice in set_up_modules, and keep the two CUfunctions in a global array.
     criteria:
-      values: {}
-      ordering: {}
+      values: *values
+      ordering: *ordering
       speed: {points: 30, threshold: 0.8}
   - name: plugins
     title: Two plugins
@@ -37,6 +45,6 @@ parts:
         In place of cuCtxCreate_v4, call cuDevicePrimaryCtxRetain(&plugins[i].context, 0) and then
         cuCtxSetCurrent(plugins[i].context).
     criteria:
-      values: {}
-      ordering: {}
+      values: *values
+      ordering: *ordering
       speed: {points: 35, threshold: 0.8}

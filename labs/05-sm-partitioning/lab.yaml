@@ -8,8 +8,16 @@ parts:
       - Shrink each grid to what it needs, so that all three fit on the GPU at once.
       - Launch task.sms blocks of task.items / task.sms threads, for each of the three tasks.
     criteria:
-      values: {}
-      ordering: {}
+      values: &values
+        hints:
+          - Does every item have a thread? Is each stream a valid one?
+          - Blocks times threads must be at least task.items, with at most 1,024 threads a block.
+          - Launch task.sms blocks of task.items / task.sms threads, and set both members of Streams.
+      ordering: &ordering
+        hints:
+          - Which two operations does the report name, and which streams are they in?
+          - Nothing orders work in one stream against work in another.
+          - Put all that touches a task's output in that task's stream.
       speed: {points: 25, threshold: 0.8}
       placement:
         points: 25
@@ -28,7 +36,7 @@ parts:
       - A green context keeps its own work in. It keeps nobody else's out.
       - Give the bulk work the other side of the same split, with streams.bulk = stream_on(rest).
     criteria:
-      values: {}
-      ordering: {}
+      values: *values
+      ordering: *ordering
       isolation: {points: 20}
       speed: {points: 30, threshold: 0.95}
