@@ -45,7 +45,8 @@ memory:
 link:
   upload: 54.0
   download: 54.8
-  both_ways: 70.2
+  two_way_upload: 31.7
+  two_way_download: 41.0
   pageable_upload: 8.35
   pageable_download: 13.0
   staging_bytes: 2097152

@@ -47,7 +47,8 @@ memory:
 link:
   upload: 13.5
   download: 13.7
-  both_ways: 17.6
+  two_way_upload: 7.9
+  two_way_download: 10.3
   pageable_upload: 8.35
   pageable_download: 13.0
   staging_bytes: 2097152

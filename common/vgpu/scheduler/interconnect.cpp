@@ -1,7 +1,5 @@
 #include "vgpu/scheduler/interconnect.hpp"
 
-#include <algorithm>
-
 namespace overlap::vgpu {
 
 Interconnect::Interconnect(Agenda& agenda, const Profile& profile)
@@ -28,10 +26,8 @@ void Interconnect::cross(SharedPipe& direction, double bytes, int weight, Action
 }
 
 void Interconnect::share_link() {
-  const double two_way_share = std::min(1.0, link_.both_ways / (link_.upload + link_.download));
-  const double share = up_.is_busy() && down_.is_busy() ? two_way_share : 1.0;
-  up_.set_rate(link_.upload * share);
-  down_.set_rate(link_.download * share);
+  up_.set_rate(down_.is_busy() ? link_.two_way_upload : link_.upload);
+  down_.set_rate(up_.is_busy() ? link_.two_way_download : link_.download);
 }
 
 }  // namespace overlap::vgpu

@@ -103,7 +103,8 @@ LinkRates read_link(const ProfileSection& in) {
   LinkRates link;
   in.positive("upload", link.upload);
   in.positive("download", link.download);
-  in.positive("both_ways", link.both_ways);
+  in.positive("two_way_upload", link.two_way_upload);
+  in.positive("two_way_download", link.two_way_download);
   in.positive("pageable_upload", link.pageable_upload);
   in.positive("pageable_download", link.pageable_download);
   in.positive("staging_bytes", link.staging_bytes);
@@ -163,7 +164,8 @@ Profile read_profile(const ProfileSection& in) {
   in.positive("partition_least", profile.partition_least);
   in.positive("partition_step", profile.partition_step);
   profile.device.link_bytes_per_us = 1000 * (profile.link.upload + profile.link.download) / 2;
-  profile.device.two_way_bytes_per_us = 1000 * profile.link.both_ways;
+  profile.device.two_way_bytes_per_us =
+      1000 * (profile.link.two_way_upload + profile.link.two_way_download);
   return profile;
 }
 

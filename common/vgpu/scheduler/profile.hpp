@@ -38,7 +38,8 @@ struct MemoryRates {
 struct LinkRates {
   double upload = 0;
   double download = 0;
-  double both_ways = 0;  ///< In total, while both directions are busy.
+  double two_way_upload = 0;  ///< While the other direction is busy too.
+  double two_way_download = 0;
   double pageable_upload = 0;
   double pageable_download = 0;
   std::uint64_t staging_bytes = 0;  ///< A pageable upload up to this size does not hold the host.

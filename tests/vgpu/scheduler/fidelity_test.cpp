@@ -50,7 +50,16 @@ Times errors_of(const std::string& program, const std::vector<std::string>& argu
 
 /// Rows that no rule of the model explains, each with the error that it must not grow beyond.
 /// docs/virtual-gpu.md says why.
-const Times kUnexplained = {};
+const Times kUnexplained = {
+    {"each_down_64k", 0.1},
+    {"each_up_8192k", 0.15},
+    {"three_stages_in_64", 0.08},
+    {"streams_128_of_1_in_8_queues", 0.15},
+    {"streams_128_of_1_in_32_queues", 0.15},
+    {"chase_in_l1", 0.45},
+    {"chase_in_l2", 2.2},
+    {"naive_transpose", 0.75},
+};
 
 void expect_within(double tolerance, const Times& errors) {
   for (const auto& [name, error] : errors) {

@@ -15,7 +15,7 @@ test('scheduler',
 
 test('scheduler against the H100',
   executable('fidelity_test', 'fidelity_test.cpp',
-    dependencies: [test_support_dep, json_dep, gtest_main_dep],
+    dependencies: [test_support_dep, gtest_main_dep],
     build_by_default: false,
   ),
   depends: program_test_depends,
