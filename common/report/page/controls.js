@@ -1,7 +1,10 @@
 // @ts-check
 // Ties the timeline to the pointer, the keys, the findings and the source lines.
 
-/** Names the SM map's colours under it. @param {Timeline} timeline */
+/**
+ * Names the SM map's colours under it.
+ * @param {Timeline} timeline
+ */
 function addSmLegend({ data, grids }) {
   const legend = document.createElement('ul');
   legend.className = 'legend';
@@ -25,7 +28,10 @@ function showTip(event, text) {
   tip.style.top = `${event.clientY + 16}px`;
 }
 
-/** Marks these source lines and findings, and no others. @param {(Element | null)[]} elements */
+/**
+ * Marks these source lines and findings, and no others.
+ * @param {(Element | null)[]} elements
+ */
 function markOnly(elements) {
   document.querySelectorAll('.chosen').forEach((element) => element.classList.remove('chosen'));
   for (const element of elements) element?.classList.add('chosen');

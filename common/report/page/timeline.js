@@ -36,7 +36,10 @@ function timeText(time, digits = 3) {
   return `${Number((time / 1000 ** unit).toPrecision(digits))} ${['ns', 'us', 'ms', 's'][unit]}`;
 }
 
-/** Sizes a canvas for the screen, and clears it. @param {HTMLElement} element @param {number} height */
+/**
+ * Sizes a canvas for the screen, and clears it.
+ * @param {HTMLElement} element @param {number} height
+ */
 function freshContext(element, height) {
   const canvas = /** @type {HTMLCanvasElement} */ (element);
   canvas.style.height = `${height}px`;
@@ -94,13 +97,19 @@ class Timeline {
     this.draw();
   }
 
-  /** Keeps the time `at` in its place. @param {number} factor */
+  /**
+   * Keeps the time `at` in its place.
+   * @param {number} factor
+   */
   zoom(factor, at = this.from + this.span / 2) {
     const span = Math.max(this.span / factor, SHORTEST_VIEW);
     this.show(at - ((at - this.from) * span) / this.span, span);
   }
 
-  /** Outlines operations, and brings the first two into view. @param {number[]} operations */
+  /**
+   * Outlines operations, and brings the first two into view.
+   * @param {number[]} operations
+   */
   choose(operations) {
     this.chosen = new Set(operations);
     const bars = operations.flatMap((operation) => {
@@ -171,7 +180,10 @@ class Timeline {
     }
   }
 
-  /** A grid that joins a busy SM is drawn in stripes over the others. @param {Stay[]} stays */
+  /**
+   * A grid that joins a busy SM is drawn in stripes over the others.
+   * @param {Stay[]} stays
+   */
   drawSms(stays) {
     const context = freshContext(byId('sms'), SM_MAP_HEIGHT + 8);
     const rowHeight = SM_MAP_HEIGHT / this.data.sms;
@@ -200,8 +212,10 @@ class Timeline {
     return this.operations.get(operation)?.[3] ?? 0;
   }
 
-  /** Whether the pointer is on a stretch of time, or within two pixels of it.
-   * @param {MouseEvent} event @param {Bar | Stay} stretch */
+  /**
+   * Whether the pointer is on a stretch of time, or within two pixels of it.
+   * @param {MouseEvent} event @param {Bar | Stay} stretch
+   */
   touches(event, [start, end]) {
     return this.timeAt(event.offsetX + 2) >= start && this.timeAt(event.offsetX - 2) <= end;
   }
@@ -235,11 +249,13 @@ class Timeline {
   }
 }
 
-/** Neighbouring indices get stripes in different places, so that three grids can show at once.
- * @param {CanvasRenderingContext2D} context @param {string} colour @param {number} index */
+/**
+ * Neighbouring indices get stripes in different places, so that three grids can show at once.
+ * @param {CanvasRenderingContext2D} context @param {string} colour @param {number} index
+ */
 function stripesOf(context, colour, index) {
-  const tile = new OffscreenCanvas(12, 1);
-  const pen = /** @type {OffscreenCanvasRenderingContext2D} */ (tile.getContext('2d'));
+  const tile = Object.assign(document.createElement('canvas'), { width: 12, height: 1 });
+  const pen = /** @type {CanvasRenderingContext2D} */ (tile.getContext('2d'));
   pen.fillStyle = colour;
   pen.fillRect((index % 3) * 4, 0, 4, 1);
   return context.createPattern(tile, 'repeat') ?? colour;
