@@ -71,8 +71,9 @@ Command compile_command(const std::string& source, const Flags& flags, const Tar
   Command command = compiler_command(toolkit.nvcc);
   Flags& arguments = command.arguments;
   // Line tables are all that findings need, and cost far less than full debug information.
-  append_flags(arguments, {"-c", "-lineinfo", "-Xcompiler", "-g1", "-Xcompiler", kExactLineFlags,
-                           "-Wno-deprecated-gpu-targets"});
+  // Under DWARF 5, addr2line 2.40 names the wrong file for the first function.
+  append_flags(arguments, {"-c", "-lineinfo", "-Xcompiler", "-gdwarf-4,-g1", "-Xcompiler",
+                           kExactLineFlags, "-Wno-deprecated-gpu-targets"});
   if (!has_flag(flags, {"-std", "--std"})) arguments.emplace_back("-std=c++20");
   if (!has_flag(flags, {"-O", "--optimize"})) arguments.emplace_back("-O2");
   if (!has_flag(flags, {"-arch", "--gpu-architecture", "-gencode", "--generate-code"})) {
