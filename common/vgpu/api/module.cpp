@@ -61,8 +61,7 @@ int Function::most_threads() const {
 }
 
 int Function::blocks_per_sm(int threads, std::size_t dynamic_shared_bytes) const {
-  const int bound = kernel->max_threads_per_block;
-  if (threads > (bound > 0 ? bound : kMostThreadsPerBlock)) return 0;
+  if (threads > kMostThreadsPerBlock) return 0;
   if (dynamic_shared_bytes > static_cast<std::size_t>(most_dynamic_shared_bytes)) return 0;
   return occupancy_of(gpu().profile.device, shape(threads, dynamic_shared_bytes)).blocks_per_sm;
 }

@@ -36,7 +36,7 @@ struct Function : Handled<CUfunction> {
 
   BlockShape shape(int threads, std::size_t dynamic_shared_bytes) const;
   int most_threads() const;
-  /// On an idle SM. 0 if it cannot be launched so.
+  /// On an idle SM. As on hardware, this takes no notice of __launch_bounds__.
   int blocks_per_sm(int threads, std::size_t dynamic_shared_bytes) const;
   Index site_of(const ptx::SourceLine& line);
 };

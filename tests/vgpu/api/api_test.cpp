@@ -148,7 +148,8 @@ TEST_P(BadInput, IsNamedAtItsLine) {
   const Fault& fault = trace.faults[0];
   EXPECT_EQ(fault.kind, ending.kind);
   EXPECT_NE(fault.message.find(ending.evidence), std::string::npos) << fault.message;
-  EXPECT_TRUE(line_at(trace, fault.sites.at(0)).ends_with("// mark: " + ending.mark));
+  const std::string line = line_at(trace, fault.sites.at(0));
+  EXPECT_TRUE(line.ends_with("// mark: " + ending.mark)) << line;
 }
 
 INSTANTIATE_TEST_SUITE_P(

@@ -1,4 +1,5 @@
 #include <cooperative_groups.h>
+#include <unistd.h>
 
 #include <cassert>
 
@@ -62,7 +63,7 @@ void attributes() {
   OK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, store, 256, 60 * 1024));
   EXPECT_EQ(blocks, 0);
   OK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, bounded, 128, 0));
-  EXPECT_EQ(blocks, 0);
+  EXPECT_EQ(blocks, device.maxThreadsPerMultiProcessor / 128);
   OK(cudaOccupancyMaxPotentialBlockSize(&blocks, &threads, store));
   EXPECT_EQ(blocks * threads, sms * device.maxThreadsPerMultiProcessor);
 }
@@ -91,12 +92,8 @@ void lazy_load() {
   gate.hold(held);
   newcomer<<<1, 1, 0, first>>>();
   store<<<1, 1, 0, second>>>(cell, 1);
-  for (int i = 0; i < 1000; ++i) {
-    if (cudaStreamQuery(second) == cudaSuccess) {
-      std::puts("overtaken");
-      break;
-    }
-  }
+  usleep(2000);
+  if (cudaStreamQuery(second) == cudaSuccess) std::puts("overtaken");
   EXPECT_EQ(cudaStreamQuery(held), cudaErrorNotReady);
   gate.open();
   EXPECT_EQ(value_of(cell), 1);
