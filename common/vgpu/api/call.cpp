@@ -49,6 +49,14 @@ void ApiCall::describe(CallKind kind, const StreamState* stream, const Event* ev
   index();
 }
 
+void ApiCall::describe_recorded(const Event& event) {
+  Call record = record_;
+  record.kind = CallKind::record_event;
+  record.event = event.index;
+  record.end = record.start;
+  gpu().journal.add(record);
+}
+
 void ApiCall::check_usable() {
   require(!this_thread_state().in_host_function, cudaErrorNotPermitted);
   require(gpu().sticky_error == cudaSuccess, gpu().sticky_error);
@@ -134,8 +142,6 @@ Status ApiCall::run(void (*invoke)(const void*, ApiCall&), const void* body) {
     if (uses_context_) status.code = gpu().sticky_error;
   } catch (const Status& failure) {
     status = failure;
-  } catch (const ptx::Malformed&) {
-    status.code = cudaErrorInvalidPtx;
   } catch (const std::exception& error) {
     gpu().end_with({FaultKind::unsupported, error.what(), host::now(), {site()}});
   }

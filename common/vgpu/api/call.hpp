@@ -43,6 +43,9 @@ class ApiCall {
   Index index();
   void describe(CallKind kind, const StreamState* stream = nullptr, const Event* event = nullptr);
 
+  /// Adds a second record, for an event that the call records along with its other work.
+  void describe_recorded(const Event& event);
+
   /// Throws inside a host function, or after a kernel has failed. The next three do so too.
   void check_usable();
   /// The thread's current context. The runtime makes the primary one current if there is none.

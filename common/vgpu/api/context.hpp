@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "vgpu/api/handles.hpp"
@@ -36,6 +37,7 @@ struct StreamState : Handled<cudaStream_t> {
   int priority = 0;
   ContextState* context = nullptr;
   CapturePoint captured;
+  std::set<std::uint64_t> attached;  ///< Managed allocations that have been attached to it.
 };
 
 struct Event : Handled<cudaEvent_t> {

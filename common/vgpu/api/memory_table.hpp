@@ -33,6 +33,7 @@ struct Allocation {
   const ContextState* context = nullptr;  ///< Null if it outlives every context.
   unsigned flags = 0;
   std::shared_ptr<Pool> pool;
+  Index attached_to = kNone;  ///< The one stream that managed memory belongs to.
   Node freed_by = kNone;  ///< Its stream-ordered free, which unordered work can still race with.
   bool counted = false;   ///< Against the device's capacity.
   bool untouched = false;

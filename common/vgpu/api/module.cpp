@@ -77,11 +77,11 @@ bool loads_eagerly() {
   return mode != nullptr && std::string_view(mode) == "EAGER";
 }
 
-CUkernel add_kernel(const std::shared_ptr<Library>& library, const char* name) {
+CUkernel add_kernel(const std::shared_ptr<Library>& library, const std::string& name) {
   Symbol& kernel = *gpu().kernels.create();
   kernel.library = library;
   kernel.name = name;
-  return kernel.handle;
+  return library->kernels[name] = kernel.handle;
 }
 
 void load_all_libraries(ApiCall& call, ContextState& context) {

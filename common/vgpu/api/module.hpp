@@ -53,6 +53,7 @@ struct Module : Handled<CUmodule> {
 struct Library : Handled<CUlibrary> {
   const void* fat_binary = nullptr;  ///< Of a translation unit; else `image` has been read.
   ptx::Image image;
+  std::map<std::string, CUkernel> kernels;
   /// By name, the pointers through which host code reaches its __managed__ variables.
   std::vector<std::pair<std::string, void**>> managed_variables;
 };
@@ -63,7 +64,7 @@ struct Symbol : Handled<CUkernel> {
   std::string name;
 };
 
-CUkernel add_kernel(const std::shared_ptr<Library>& library, const char* name);
+CUkernel add_kernel(const std::shared_ptr<Library>& library, const std::string& name);
 
 /// Whether CUDA_MODULE_LOADING asks for it.
 bool loads_eagerly();

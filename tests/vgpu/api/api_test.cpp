@@ -65,6 +65,7 @@ INSTANTIATE_TEST_SUITE_P(
                     Scenarios{"graphs",
                               {"fork_and_join", "unjoined_fork", "forbidden_in_capture",
                                "built_by_hand", "updates", "memory_and_events"}},
+                    Scenarios{"libraries", {"thrust_policies", "cub_in_a_graph"}},
                     Scenarios{"driver", {"contexts", "modules", "green_contexts", "entry_points"}}),
     [](const auto& info) { return info.param.program + "_" + info.param.names.front(); });
 
@@ -100,6 +101,19 @@ TEST(Memory, UntouchedMemoryCostsNothing) { expect_clean(run("virtual_only", "un
 TEST(Memory, ManagedMemoryFollowsTheProfile) {
   expect_clean(run("virtual_only", "managed"));
   expect_clean(run("virtual_only", "managed", "windows"));
+}
+
+TEST(Memory, AnAttachmentEndsWithItsStream) {
+  const Trace trace = run("virtual_only", "attachment_outlived", "windows");
+  ASSERT_EQ(trace.faults.size(), 1U);
+  EXPECT_EQ(trace.faults[0].kind, FaultKind::managed_access);
+}
+
+TEST(Memory, ACopyCanRaceWithAStreamOrderedFree) {
+  const Trace trace = run("virtual_only", "copy_beside_pool_free");
+  EXPECT_EQ(trace.outcome.exit_code, 0);
+  ASSERT_EQ(trace.faults.size(), 1U);
+  EXPECT_EQ(trace.faults[0].kind, FaultKind::stream_race);
 }
 
 TEST(Memory, AFreeThatStallsExcusesNoRace) {
@@ -162,6 +176,7 @@ INSTANTIATE_TEST_SUITE_P(
                            "stray"},
                     Ending{"use_after_free", FaultKind::out_of_bounds, "freed", "stray"},
                     Ending{"use_after_pool_free", FaultKind::out_of_bounds, "freed", "stray"},
+                    Ending{"set_after_pool_free", FaultKind::out_of_bounds, "freed", "late_set"},
                     Ending{"never_set", FaultKind::deadlock, "wait_for_ever", "never_set"}),
     [](const auto& info) { return info.param.scenario; });
 

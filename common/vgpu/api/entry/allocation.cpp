@@ -87,7 +87,7 @@ cudaError_t cudaMalloc3D(cudaPitchedPtr* box, cudaExtent extent) {
 cudaError_t cudaMallocManaged(void** pointer, size_t bytes, unsigned flags) {
   return serve(__func__, [&](ApiCall& call) {
     require(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost);
-    required(pointer) = allocate(call, bytes, MemoryKind::managed);
+    required(pointer) = allocate(call, bytes, MemoryKind::managed, flags);
     if (*pointer != nullptr && flags == cudaMemAttachHost) {
       gpu().tracker.attach(address_of(*pointer), Attachment::host, kNone);
     }

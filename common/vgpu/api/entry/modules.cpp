@@ -9,32 +9,61 @@ using namespace overlap::vgpu::api;
 
 namespace {
 
-ptx::Image image_in_memory(const void* image) {
-  require(image != nullptr);
-  return ptx::read_image(image);
-}
+/// Where a program keeps an image: at an address, or else in a file.
+struct ImageSource {
+  const void* address = nullptr;
+  const char* path = nullptr;
 
-ptx::Image image_in_file(const char* path) {
-  require(path != nullptr);
-  try {
-    return ptx::read_image_file(read_file(path));
-  } catch (const std::system_error&) {
-    throw Status{cudaErrorFileNotFound};
+  ptx::Image read() const {
+    require(address != nullptr || path != nullptr);
+    return path != nullptr ? ptx::read_image_file(read_file(path)) : ptx::read_image(address);
   }
+};
+
+/// Only an image that the program brings can be at fault. One from nvcc that fails is refused.
+template <class Load>
+Status serve_load(const char* name, const Load& load) {
+  return serve(name, [&](ApiCall& call) {
+    try {
+      load(call);
+    } catch (const ptx::Malformed&) {
+      throw Status{cudaErrorInvalidPtx};
+    } catch (const std::system_error&) {
+      throw Status{cudaErrorFileNotFound};
+    }
+  });
 }
 
-CUmodule load_now(ApiCall& call, ptx::Image image) {
-  ContextState& context = call.context();
-  call.describe(CallKind::load_module);
-  return load_module(call, context, std::move(image))->handle;
+Status load_now(const char* name, CUmodule* module, ImageSource source) {
+  return serve_load(name, [&](ApiCall& call) {
+    ContextState& context = call.context();
+    call.describe(CallKind::load_module);
+    required(module) = load_module(call, context, source.read())->handle;
+  });
 }
 
-CUlibrary add_library(ApiCall& call, ptx::Image image) {
-  const auto library = gpu().libraries.create();
-  library->image = std::move(image);
-  call.describe(CallKind::load_module);
-  if (loads_eagerly()) module_of(call, call.context(), *library);
-  return library->handle;
+/// Needs no context and loads nothing, so the variables get scratch storage.
+std::vector<std::string> kernel_names_in(const ptx::Image& image) {
+  std::deque<std::vector<char>> storage;
+  const ptx::Module code(image, [&](const ptx::Variable& variable) -> void* {
+    return storage.emplace_back(variable.bytes).data();
+  });
+  std::vector<std::string> names;
+  for (const ptx::Kernel& kernel : code.kernels()) names.push_back(kernel.name);
+  return names;
+}
+
+Status add_library(const char* name, CUlibrary* handle, ImageSource source) {
+  return serve_load(name, [&](ApiCall& call) {
+    ptx::Image image = source.read();
+    const std::vector<std::string> kernels = kernel_names_in(image);
+    const auto library = gpu().libraries.create();
+    library->image = std::move(image);
+    for (const std::string& kernel : kernels) add_kernel(library, kernel);
+    call.describe(CallKind::load_module);
+    if (loads_eagerly()) module_of(call, call.context(), *library);
+    required(handle) = library->handle;
+  });
 }
 
 Module& module_here(ApiCall& call, CUlibrary library) {
@@ -53,31 +82,19 @@ void unload_when_idle(ApiCall& call, const std::shared_ptr<Module>& module) {
   unload(*module);
 }
 
-/// Needs no context and loads nothing, so the variables get scratch storage.
-bool has_kernel(const Library& library, const char* name) {
-  std::deque<std::vector<char>> storage;
-  const ptx::Module code(library.image, [&](const ptx::Variable& variable) -> void* {
-    return storage.emplace_back(variable.bytes).data();
-  });
-  return code.find_kernel(name) != nullptr;
-}
-
 }  // namespace
 
 CUresult cuModuleLoad(CUmodule* module, const char* path) {
-  return serve(__func__,
-               [&](ApiCall& call) { required(module) = load_now(call, image_in_file(path)); });
+  return load_now(__func__, module, {.path = path});
 }
 
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
-  return serve(__func__,
-               [&](ApiCall& call) { required(module) = load_now(call, image_in_memory(image)); });
+  return load_now(__func__, module, {image});
 }
 
 // The options steer the compiler from PTX to machine code, which has no part here.
 CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned, CUjit_option*, void**) {
-  return serve(__func__,
-               [&](ApiCall& call) { required(module) = load_now(call, image_in_memory(image)); });
+  return load_now(__func__, module, {image});
 }
 
 CUresult cuModuleUnload(CUmodule handle) {
@@ -112,15 +129,12 @@ CUresult cuModuleGetLoadingMode(CUmoduleLoadingMode* mode) {
 
 cudaError_t cudaLibraryLoadData(cudaLibrary_t* library, const void* image, cudaJitOption*, void**,
                                 unsigned, cudaLibraryOption*, void**, unsigned) {
-  return serve(__func__, [&](ApiCall& call) {
-    required(library) = add_library(call, image_in_memory(image));
-  });
+  return add_library(__func__, library, {image});
 }
 
 cudaError_t cudaLibraryLoadFromFile(cudaLibrary_t* library, const char* path, cudaJitOption*,
                                     void**, unsigned, cudaLibraryOption*, void**, unsigned) {
-  return serve(__func__,
-               [&](ApiCall& call) { required(library) = add_library(call, image_in_file(path)); });
+  return add_library(__func__, library, {.path = path});
 }
 
 cudaError_t cudaLibraryUnload(cudaLibrary_t handle) {
@@ -138,9 +152,10 @@ cudaError_t cudaLibraryUnload(cudaLibrary_t handle) {
 
 cudaError_t cudaLibraryGetKernel(cudaKernel_t* kernel, cudaLibrary_t handle, const char* name) {
   return serve(__func__, [&](ApiCall&) {
-    const auto& library = gpu().libraries.at(handle);
-    require(has_kernel(*library, &required(name)), cudaErrorSymbolNotFound);
-    required(kernel) = add_kernel(library, name);
+    const auto& kernels = gpu().libraries.at(handle)->kernels;
+    const auto found = kernels.find(&required(name));
+    require(found != kernels.end(), cudaErrorSymbolNotFound);
+    required(kernel) = found->second;
   });
 }
 

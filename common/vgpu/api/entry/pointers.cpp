@@ -139,6 +139,9 @@ cudaError_t cudaStreamAttachMemAsync(cudaStream_t handle, void* pointer, size_t 
     const Attachment attachment = attachment_for(flags);
     require(attachment != Attachment::stream || stream.kind != StreamKind::legacy);
     forbid_capture(stream);
+    gpu().memory.find(whole.address)->attached_to =
+        attachment == Attachment::stream ? stream.index : kNone;
+    stream.attached.insert(whole.address);
     gpu().tracker.attach(whole.address, attachment, issue(call, stream, Marker{}));
   });
 }

@@ -14,6 +14,17 @@ std::vector<Node> awaited_in(StreamState& stream) {
   return host::ordering().awaited_by_stream_sync(stream.index);
 }
 
+/// Once the stream's work has ended, its managed memory is attached as it was when allocated.
+void detach_memory(ApiCall& call, StreamState& stream) {
+  for (const std::uint64_t address : stream.attached) {
+    const Allocation* memory = gpu().memory.find(address);
+    if (memory == nullptr || memory->attached_to != stream.index || stream.captured.capture)
+      continue;
+    const auto initial = memory->flags == cudaMemAttachHost ? Attachment::host : Attachment::global;
+    gpu().tracker.attach(address, initial, issue(call, stream, Marker{}));
+  }
+}
+
 /// A callback, unlike a host function, still runs after a kernel has failed.
 template <class Callback>
 void add_callback(ApiCall& call, cudaStream_t handle, Callback callback, void* data,
@@ -47,7 +58,9 @@ cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, i
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
   return serve(__func__, [&](ApiCall& call) {
-    call.describe(CallKind::other, gpu().streams.at(stream).get());
+    StreamState& state = *gpu().streams.at(stream);
+    detach_memory(call, state);
+    call.describe(CallKind::other, &state);
     gpu().streams.destroy(stream);
   });
 }

@@ -85,6 +85,32 @@ void use_after_pool_free() {
   write_at<<<1, 1>>>(cell, 0);
 }
 
+void set_after_pool_free() {
+  int* cell;
+  cudaMallocAsync(&cell, sizeof(int), nullptr);
+  cudaFreeAsync(cell, nullptr);
+  cudaMemsetAsync(cell, 0, sizeof(int));  // mark: late_set
+}
+
+void copy_beside_pool_free() {
+  const auto owner = new_stream(), other = new_stream();
+  int *cell, *result = device_cells();
+  cudaMallocAsync(&cell, sizeof(int), owner);
+  cudaStreamSynchronize(owner);
+  cudaFreeAsync(cell, owner);
+  OK(cudaMemcpyAsync(result, cell, sizeof(int), cudaMemcpyDefault, other));
+}
+
+void attachment_outlived() {
+  const auto stream = new_stream();
+  int* cell;
+  cudaMallocManaged(&cell, sizeof(int));
+  cudaStreamAttachMemAsync(stream, cell);
+  cudaStreamDestroy(stream);
+  store<<<1, 1>>>(device_cells(), 1);
+  *static_cast<volatile int*>(cell) = 1;
+}
+
 void never_set() {
   wait_for_ever<<<1, 1>>>(device_cells());
   cudaDeviceSynchronize();
@@ -115,6 +141,9 @@ int main(int argc, char** argv) {
                         {"overrun", overrun},
                         {"use_after_free", use_after_free},
                         {"use_after_pool_free", use_after_pool_free},
+                        {"set_after_pool_free", set_after_pool_free},
+                        {"copy_beside_pool_free", copy_beside_pool_free},
+                        {"attachment_outlived", attachment_outlived},
                         {"never_set", never_set},
                         {"free_as_barrier", free_as_barrier},
                         {"crash", crash}});
