@@ -10,6 +10,8 @@ namespace overlap::vgpu::host {
 namespace {
 
 constexpr int kLooksBeforeSkipping = 32;
+/// A loop that takes longer between two looks is doing something.
+constexpr Nanoseconds kLongestIdleRound = 20;
 /// A wait on the clock overshoots by at most this part of its length, and at most the longest step.
 constexpr int kClockStepsPerWait = 1024;
 constexpr Nanoseconds kLongestClockStep = 10'000;
@@ -28,6 +30,7 @@ struct Streak {
 struct History {
   Streak streak;
   std::uintptr_t last_access = 0;
+  Nanoseconds last_look = 0;
   std::array<const void*, 32> flags{};
   std::size_t flags_seen = 0;
 };
@@ -41,7 +44,7 @@ bool is_repeated(const Poll& look) {
     history.flags[history.flags_seen++ % history.flags.size()] = look.flag;
     return false;
   }
-  return !moved_on;
+  return !moved_on && now() - history.last_look <= kLongestIdleRound;
 }
 
 void skip_forward(const Poll& look, Streak& streak) {
@@ -76,6 +79,7 @@ bool poll(const Poll& look) {
   current_thread->clock += look.cost;
   if (streak.looks > kLooksBeforeSkipping) skip_forward(look, streak);
   catch_up_if_far_ahead();
+  history.last_look = now();
   // Other threads have run in between.
   access_state.last_address = history.last_access;
   return is_waiting;

@@ -270,6 +270,14 @@ void computing_takes_time() {
   REQUIRE(takes(1.99, [&] {
     for (const int value : values) sum += value * scale;
   }));
+  // A loop that is timed round by round is not taken for a wait on the clock.
+  REQUIRE(takes(5000 * 0.000525, [&] {
+    const int* data = values.data();
+    for (int round = 0; round < 5000; ++round) {
+      for (int i = 0; i < 1000; ++i) sum += data[i];
+      Clock::now();
+    }
+  }));
   std::printf("%ld\n", sum);
 }
 
