@@ -114,12 +114,12 @@ using namespace overlap::vgpu::host;
     return in_program() ? lock_by(lock, attempt) : OVERLAP_SYSTEM(plain)(lock);               \
   }                                                                                           \
   OVERLAP_REPLACES int tried(Lock* lock) noexcept { return try_lock(lock, attempt); }         \
-  OVERLAP_REPLACES int timed(Lock* lock, const timespec* until) noexcept {                    \
-    return clocked(lock, CLOCK_REALTIME, until);                                              \
-  }                                                                                           \
   OVERLAP_REPLACES int clocked(Lock* lock, clockid_t clock, const timespec* until) noexcept { \
     return in_program() ? lock_by(lock, attempt, until)                                       \
                         : OVERLAP_SYSTEM(clocked)(lock, clock, until);                        \
+  }                                                                                           \
+  OVERLAP_REPLACES int timed(Lock* lock, const timespec* until) noexcept {                    \
+    return clocked(lock, CLOCK_REALTIME, until);                                              \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

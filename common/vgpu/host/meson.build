@@ -1,14 +1,14 @@
 host_dep = declare_dependency(
   link_whole: static_library('host',
     'accesses.cpp', 'channels.cpp', 'flags.cpp', 'hooks.cpp', 'host.cpp', 'locks.cpp', 'openmp.cpp',
-    'openmp_loops.cpp', 'polling.cpp', 'pthreads.cpp', 'threads.cpp', 'virtual_time.cpp',
-    'wrappers.cpp',
+    'openmp_loops.cpp', 'openmp_refusals.cpp', 'polling.cpp', 'pthreads.cpp', 'threads.cpp',
+    'virtual_time.cpp', 'wrappers.cpp',
     dependencies: common_dep,
     gnu_symbol_visibility: 'hidden',
     override_options: ['optimization=2'],
     pic: true,
   ),
-  dependencies: [tracking_dep, trace_dep, threads_dep],
+  dependencies: [tracking_dep, trace_dep, threads_dep, dependency('dl')],
 )
 
 # How a program is built so that the virtual GPU sees its host side. The thread sanitizer's hooks

@@ -166,8 +166,10 @@ OVERLAP_REPLACES int omp_get_num_procs() { return kProcessors; }
 OVERLAP_REPLACES int omp_get_level() { return this_member().team->level; }
 OVERLAP_REPLACES int omp_in_parallel() { return this_member().team->is_active; }
 OVERLAP_REPLACES void omp_set_num_threads(int threads) { requested_threads = std::max(threads, 1); }
-// It allows fewer threads than were asked for, and so also allows as many.
+// These only give leave, which OpenMP need not take.
 OVERLAP_REPLACES void omp_set_dynamic(int /*allowed*/) {}
+OVERLAP_REPLACES void omp_set_nested(int /*allowed*/) {}
+OVERLAP_REPLACES void omp_set_max_active_levels(int /*levels*/) {}
 OVERLAP_REPLACES int omp_get_dynamic() { return 0; }
 
 OVERLAP_REPLACES void omp_init_lock(void* /*lock*/) {}

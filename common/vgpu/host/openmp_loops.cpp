@@ -104,6 +104,7 @@ void run_team_on(const SharedLoop& loop, void (*body)(void*), void* data, unsign
 #define OVERLAP_RUNTIME_LOOP(name, is_ordered) OVERLAP_LOOP(name, is_ordered, 1)
 // NOLINTEND(bugprone-macro-parentheses)
 
+OVERLAP_CHUNKED_LOOP(static, false)
 OVERLAP_CHUNKED_LOOP(dynamic, false)
 OVERLAP_CHUNKED_LOOP(guided, false)
 OVERLAP_CHUNKED_LOOP(nonmonotonic_dynamic, false)

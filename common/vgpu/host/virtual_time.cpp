@@ -76,7 +76,9 @@ OVERLAP_REPLACES int clock_gettime(clockid_t clock, timespec* time) noexcept {
   return 0;
 }
 
-OVERLAP_REPLACES int gettimeofday(timeval* time, void* /*zone*/) noexcept {
+// Under a name of our own, as the type of its second parameter differs between C libraries.
+OVERLAP_REPLACES int time_of_day(timeval* time) __asm__("gettimeofday");
+int time_of_day(timeval* time) {
   timespec reading{};
   clock_gettime(CLOCK_REALTIME, &reading);
   *time = {reading.tv_sec, reading.tv_nsec / 1000};

@@ -85,7 +85,7 @@ bool overlaps(const PageRun& run, std::uint64_t begin, std::uint64_t end) {
   end = std::min(end, run.end());
   if (begin >= end) return false;
   const std::uint64_t start = run.first_page * kTrackedPageBytes;
-  return run.mask.is_whole() || run.mask.overlaps(PageMask(begin - start, end - start));
+  return run.mask.is_whole() || run.mask.first_shared(PageMask(begin - start, end - start));
 }
 
 }  // namespace overlap::vgpu

@@ -48,22 +48,23 @@ bool Conflicts::is_repeat(const Mark& older, const Mark& newer) {
 
 void Conflicts::record(const Toucher& toucher, const Touched& touched) {
   const Mark mark = mark_of(toucher, touched);
-  const Shadow::Visitor visitor = [&](const Mark& earlier) {
-    return compare(toucher, mark, earlier);
+  const Shadow::Visitor visitor = [&](const Mark& earlier, std::uint64_t address) {
+    return compare(toucher, mark, earlier, address);
   };
   for (const PageRun& run : touched.runs) shadow_.visit_and_mark(run, visitor, mark);
 }
 
 void Conflicts::check(const Toucher& toucher, const Touched& touched) {
   const Mark mark = mark_of(toucher, touched);
-  const Shadow::Visitor visitor = [&](const Mark& earlier) {
-    compare(toucher, mark, earlier);
+  const Shadow::Visitor visitor = [&](const Mark& earlier, std::uint64_t address) {
+    compare(toucher, mark, earlier, address);
     return false;
   };
   for (const PageRun& run : touched.runs) shadow_.visit(run, visitor);
 }
 
-bool Conflicts::compare(const Toucher& toucher, const Mark& mark, const Mark& earlier) {
+bool Conflicts::compare(const Toucher& toucher, const Mark& mark, const Mark& earlier,
+                        std::uint64_t address) {
   const Actor& actor = actors_[mark.actor];
   const Actor& earlier_actor = actors_[earlier.actor];
   const bool is_ordered = actors_.is_before(earlier.actor, mark.actor);
@@ -72,7 +73,7 @@ bool Conflicts::compare(const Toucher& toucher, const Mark& mark, const Mark& ea
     if (is_ordered) {
       note_dependency(toucher, mark, earlier);
     } else {
-      note_unordered(toucher, mark, earlier);
+      note_unordered(toucher, mark, earlier, address);
     }
   }
   // The host leaves an operation's marks, which later operations depend on.
@@ -91,7 +92,8 @@ void Conflicts::note_dependency(const Toucher& toucher, const Mark& mark, const 
   }
 }
 
-void Conflicts::note_unordered(const Toucher& toucher, const Mark& mark, const Mark& earlier) {
+void Conflicts::note_unordered(const Toucher& toucher, const Mark& mark, const Mark& earlier,
+                               std::uint64_t address) {
   const Actor& actor = actors_[mark.actor];
   const Actor& earlier_actor = actors_[earlier.actor];
   if (is_signal(earlier, mark)) {
@@ -105,9 +107,9 @@ void Conflicts::note_unordered(const Toucher& toucher, const Mark& mark, const M
       actor.is_host() || actor.work->node >= (earlier_party.work ? earlier_party.work->node
                                                                  : earlier_actor.nodes_issued);
   if (was_issued_later) {
-    faults_.race(party, earlier_party, toucher.time);
+    faults_.race(party, earlier_party, address, toucher.time);
   } else {
-    faults_.race(earlier_party, party, toucher.time);
+    faults_.race(earlier_party, party, address, toucher.time);
   }
 }
 

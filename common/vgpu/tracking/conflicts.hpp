@@ -35,10 +35,12 @@ class Conflicts {
 
  private:
   /// Returns whether the new mark makes the earlier one needless.
-  bool compare(const Toucher& toucher, const Mark& mark, const Mark& earlier);
+  bool compare(const Toucher& toucher, const Mark& mark, const Mark& earlier,
+               std::uint64_t address);
   bool is_repeat(const Mark& older, const Mark& newer);
   void note_dependency(const Toucher& toucher, const Mark& mark, const Mark& earlier);
-  void note_unordered(const Toucher& toucher, const Mark& mark, const Mark& earlier);
+  void note_unordered(const Toucher& toucher, const Mark& mark, const Mark& earlier,
+                      std::uint64_t address);
 
   Actors& actors_;
   Faults& faults_;

@@ -18,20 +18,30 @@ Index call_site_of(const Party& party) { return party.work ? party.work->site : 
 std::string subject_of(const Party& party) {
   if (!party.work) return "the host";
   const std::string_view name = party.work->name;
-  if (party.work->kind == OperationKind::kernel) return fmt::format("kernel {}", name);
+  if (party.work->kind == OperationKind::kernel) return fmt::format("kernel `{}`", name);
   if (party.work->kind == OperationKind::host_function) return "a host function";
-  return std::string(name);
+  return fmt::format("`{}`", name);
 }
 
-const char* verb_of(const Party& party) {
+std::string_view verb_of(const Party& party) {
   if (party.work && party.work->kind == OperationKind::allocate) return "allocates";
   if (party.work && party.work->kind == OperationKind::free) return "frees";
   return party.touch == Touch::read || party.touch == Touch::poll ? "reads" : "writes";
 }
 
+std::string place_of(const Region& region, std::uint64_t address) {
+  if (!region.is_tracked()) return "";
+  const char* kind = region.kind == MemoryKind::device    ? "device"
+                     : region.kind == MemoryKind::pinned  ? "pinned"
+                     : region.kind == MemoryKind::managed ? "managed"
+                                                          : "pageable";
+  return fmt::format(" They meet at byte {} of a {} buffer of {} bytes.", address - region.begin,
+                     kind, region.end - region.begin);
+}
+
 Fault fault_between(FaultKind kind, const Party& blamed, const Party& other, Nanoseconds time,
                     std::string message) {
-  if (!message.starts_with("cu")) message[0] = static_cast<char>(std::toupper(message[0]));
+  message[0] = static_cast<char>(std::toupper(message[0]));
   Fault fault{.kind = kind, .message = std::move(message), .time = time};
   for (const Index site : {call_site_of(blamed), call_site_of(other), blamed.site, other.site}) {
     if (site != kNone && std::count(fault.sites.begin(), fault.sites.end(), site) == 0) {
@@ -53,17 +63,19 @@ bool Faults::is_new(FaultKind kind, const Party& first, const Party& second) {
          reported_.emplace(kind, std::min(one, other), std::max(one, other)).second;
 }
 
-void Faults::race(const Party& later, const Party& earlier, Nanoseconds time) {
+void Faults::race(const Party& later, const Party& earlier, std::uint64_t address,
+                  Nanoseconds time) {
   const bool on_device = later.work && earlier.work;
   const FaultKind kind = on_device ? FaultKind::stream_race : FaultKind::host_race;
   if (!is_new(kind, later, earlier)) return;
-  const char* ending = on_device ? " in another stream or graph branch, and nothing orders the two"
-                       : earlier.work ? ", and has not waited for it to finish"
-                                      : " on another thread, and nothing orders the two";
-  reports_.report(
-      fault_between(kind, later, earlier, time,
-                    fmt::format("{} {} memory that {} {}{}.", subject_of(later), verb_of(later),
-                                subject_of(earlier), verb_of(earlier), ending)));
+  const char* flaw = on_device      ? "nothing orders the two"
+                     : earlier.work ? "has not waited for it to finish"
+                                    : "nothing orders it after that thread";
+  const char* also = verb_of(later) == verb_of(earlier) ? "also " : "";
+  std::string message = fmt::format("{} {} memory that {} {}{}, and {}.{}", subject_of(later),
+                                    verb_of(later), subject_of(earlier), also, verb_of(earlier),
+                                    flaw, place_of(regions_.at(address), address));
+  reports_.report(fault_between(kind, later, earlier, time, std::move(message)));
 }
 
 void Faults::managed_access(const Party& host, const Work& kernel, Attachment attachment,

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "vgpu/tracking/footprint.hpp"
+#include "vgpu/tracking/regions.hpp"
 #include "vgpu/tracking/work.hpp"
 
 namespace overlap::vgpu {
@@ -18,16 +19,17 @@ struct Party {
 /// Words the Tracker's faults, and reports each pair of places once.
 class Faults {
  public:
-  explicit Faults(TrackerReports& reports) : reports_(reports) {}
+  Faults(const Regions& regions, TrackerReports& reports) : regions_(regions), reports_(reports) {}
 
   /// Blames the party that was issued later.
-  void race(const Party& later, const Party& earlier, Nanoseconds time);
+  void race(const Party& later, const Party& earlier, std::uint64_t address, Nanoseconds time);
   void managed_access(const Party& host, const Work& kernel, Attachment attachment,
                       Nanoseconds time);
 
  private:
   bool is_new(FaultKind kind, const Party& first, const Party& second);
 
+  const Regions& regions_;
   TrackerReports& reports_;
   std::set<std::tuple<FaultKind, Index, Index>> reported_;
 };

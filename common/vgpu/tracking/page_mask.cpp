@@ -51,16 +51,16 @@ PageBits PageMask::as_bits() const {
   return bits;
 }
 
-bool PageMask::bits_overlap(const PageMask& other) const {
+std::optional<std::uint32_t> PageMask::first_shared_bit(const PageMask& other) const {
   const std::uint32_t begin = std::max(begin_, other.begin_);
   const std::uint32_t end = std::min(end_, other.end_);
   for (std::uint32_t word = begin / 64; word * 64 < end; ++word) {
     std::uint64_t common = bits_in_word(word, begin, end);
     if (bits_) common &= (*bits_)[word];
     if (other.bits_) common &= (*other.bits_)[word];
-    if (common != 0) return true;
+    if (common != 0) return word * 64 + std::countr_zero(common);
   }
-  return false;
+  return std::nullopt;
 }
 
 void PageMask::add(const PageMask& other) {

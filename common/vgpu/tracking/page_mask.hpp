@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 namespace overlap::vgpu {
 
@@ -28,16 +30,17 @@ class PageMask {
   std::uint32_t end() const { return end_; }
   std::uint32_t count() const;
 
-  bool overlaps(const PageMask& other) const {
-    return begin_ < other.end_ && other.begin_ < end_ &&
-           (!(bits_ || other.bits_) || bits_overlap(other));
+  /// The first byte that both hold, if there is one.
+  std::optional<std::uint32_t> first_shared(const PageMask& other) const {
+    if (begin_ >= other.end_ || other.begin_ >= end_) return std::nullopt;
+    return bits_ || other.bits_ ? first_shared_bit(other) : std::max(begin_, other.begin_);
   }
   void add(const PageMask& other);
   void remove(const PageMask& other);
 
  private:
   PageBits as_bits() const;
-  bool bits_overlap(const PageMask& other) const;
+  std::optional<std::uint32_t> first_shared_bit(const PageMask& other) const;
 
   std::uint32_t begin_ = 0;
   std::uint32_t end_ = 0;

@@ -22,15 +22,17 @@ Shadow::Segments::iterator Shadow::split_at(std::uint64_t page) {
   return rest;
 }
 
-void Shadow::visit_segment(Segment& segment, const PageMask& mask, const Visitor& visitor) {
+void Shadow::visit_segment(Segments::iterator segment, const PageMask& mask,
+                           const Visitor& visitor) {
   bool any_emptied = false;
-  for (Entry& entry : segment.entries) {
-    if (!entry.mask.overlaps(mask) || !visitor(entry.mark)) continue;
+  for (Entry& entry : segment->second.entries) {
+    const auto shared = entry.mask.first_shared(mask);
+    if (!shared || !visitor(entry.mark, segment->first * kTrackedPageBytes + *shared)) continue;
     entry.mask.remove(mask);
     any_emptied = any_emptied || entry.mask.empty();
   }
   if (any_emptied) {
-    std::erase_if(segment.entries, [](const Entry& entry) { return entry.mask.empty(); });
+    std::erase_if(segment->second.entries, [](const Entry& entry) { return entry.mask.empty(); });
   }
 }
 
@@ -53,7 +55,7 @@ void Shadow::visit(const PageRun& run, const Visitor& visitor) {
   split_at(run.end_page);
   auto next = split_at(run.first_page);
   while (next != segments_.end() && next->first < run.end_page) {
-    visit_segment(next->second, run.mask, visitor);
+    visit_segment(next, run.mask, visitor);
     next = next->second.entries.empty() ? segments_.erase(next) : std::next(next);
   }
 }
@@ -67,7 +69,7 @@ void Shadow::visit_and_mark(const PageRun& run, const Visitor& visitor, const Ma
           next == segments_.end() ? run.end_page : std::min(next->first, run.end_page);
       next = segments_.emplace_hint(next, page, Segment{.end_page = gap_end});
     }
-    visit_segment(next->second, run.mask, visitor);
+    visit_segment(next, run.mask, visitor);
     next->second.entries.push_back({mark, run.mask});
     page = next->second.end_page;
     weight_added_ += weight_of(run.mask);
@@ -106,7 +108,7 @@ void Shadow::fold_if_over_budget() {
 
 void Shadow::forget(std::uint64_t begin, std::uint64_t end) {
   for (const PageRun& run : page_runs(begin, end - begin)) {
-    visit(run, [](const Mark&) { return true; });
+    visit(run, [](const Mark&, std::uint64_t) { return true; });
   }
 }
 

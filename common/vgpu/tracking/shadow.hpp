@@ -24,8 +24,9 @@ struct Mark {
 /// once, and untouched pages not at all.
 class Shadow {
  public:
-  /// Gets an earlier mark on the same bytes, and says whether it may be taken off them.
-  using Visitor = std::function<bool(const Mark& earlier)>;
+  /// Gets an earlier mark and the first byte shared with it, and says whether the mark may be
+  /// taken off the shared bytes.
+  using Visitor = std::function<bool(const Mark& earlier, std::uint64_t address)>;
 
   /// Whether an older mark may take over a newer one's bytes when memory runs short.
   using Kinship = std::function<bool(const Mark& older, const Mark& newer)>;
@@ -49,7 +50,8 @@ class Shadow {
 
   /// Returns the first segment at or after the page, having cut any that straddles it.
   Segments::iterator split_at(std::uint64_t page);
-  static void visit_segment(Segment& segment, const PageMask& mask, const Visitor& visitor);
+  static void visit_segment(Segments::iterator segment, const PageMask& mask,
+                            const Visitor& visitor);
   void merge_with_previous(Segments::iterator segment);
   void fold(Segment& segment) const;
   /// Many operations that each scatter a few bytes on every page would otherwise fill memory.

@@ -16,7 +16,10 @@ struct Tracker::State {
   };
 
   State(Ordering& ordering, TrackerReports& reports)
-      : ordering(ordering), actors(ordering), faults(reports), conflicts(actors, faults, reports) {}
+      : ordering(ordering),
+        actors(ordering),
+        faults(regions, reports),
+        conflicts(actors, faults, reports) {}
 
   Toucher operation_toucher(Node node, Nanoseconds time) {
     Issued& operation = issued.at(node);
@@ -47,9 +50,10 @@ struct Tracker::State {
 
   Ordering& ordering;
   Actors actors;
+  Regions regions;
   Faults faults;
   Conflicts conflicts;
-  Regions regions;
+
   std::optional<ManagedRule> managed_rule;
   std::deque<Issued> issued;                              ///< By node.
   std::unordered_map<Index, const Work*> host_functions;  ///< By the thread that runs each.

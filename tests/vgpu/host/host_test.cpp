@@ -90,6 +90,13 @@ TEST(Host, ThreadsInterleaveTheSameWayOnEveryRun) {
   }
 }
 
+TEST(Host, UnsupportedOpenMpIsRefusedByName) {
+  const Trace trace = run("threads.cu", {"openmp_taskloop"});
+  EXPECT_EQ(trace.outcome.exit_code, 2);
+  ASSERT_EQ(trace.faults.size(), 1U);
+  EXPECT_NE(trace.faults[0].message.find("taskloop"), std::string::npos);
+}
+
 TEST(Host, AnOrderedReadOfADownloadShowsWhyItWasWaitedFor) {
   for (const char* scenario : {"summing", "pageable"}) {
     const Trace trace = run("accesses.cu", {scenario, "fixed"});

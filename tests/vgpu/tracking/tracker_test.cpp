@@ -69,6 +69,29 @@ TEST_F(TrackerTest, BlamesTheLaterCallWhicheverRanFirst) {
   EXPECT_EQ(reports.faults[0].operations, (std::vector{second, first}));
 }
 
+TEST_F(TrackerTest, SaysWhereTheTwoMeet) {
+  run(issue(0), Touch::write, {kData.address + 5000, 4}, 8, 10);
+  run(issue(1), Touch::write, {kData.address + 5013, 100});
+  ASSERT_EQ(reports.faults.size(), 1U);
+  EXPECT_EQ(reports.faults[0].message,
+            "Kernel `work` writes memory that kernel `work` also writes, and nothing orders the "
+            "two. They meet at byte 5016 of a pinned buffer of 8192 bytes.");
+}
+
+TEST_F(TrackerTest, ManyScattersStillShowARaceOnceFolded) {
+  constexpr int kPages = 4096;
+  for (std::uint64_t round = 0; round < 300; ++round) {
+    const Node node = issue(0, OperationKind::kernel, 50);
+    Footprint footprint;
+    footprint.add(Touch::write, kNone, (1 << 30) + 8 * round, 4, kTrackedPageBytes, kPages);
+    tracker.record(node, footprint, 0);
+  }
+  run(issue(1), Touch::read, {(1 << 30) + 4, 4}, 8, 300);
+  EXPECT_TRUE(reports.faults.empty());
+  run(issue(1), Touch::read, {(1 << 30) + 80, 4});
+  EXPECT_EQ(kinds(), std::vector{FaultKind::stream_race});
+}
+
 TEST_F(TrackerTest, ALoopGivesOneFault) {
   for (int round = 0; round < 10; ++round) {
     run(issue(0, OperationKind::kernel, 50), Touch::write, kData);

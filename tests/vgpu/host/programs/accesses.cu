@@ -1,4 +1,5 @@
-// Ways for one host thread to touch memory too soon. "// KIND: SCENARIO" marks the line to blame.
+// Ways for one host thread to touch memory too soon. "// KIND: SCENARIO" marks the line to blame,
+// and "// clean: SCENARIO" a scenario that checks itself and has no fault.
 #include <algorithm>
 #include <numeric>
 #include <vector>
@@ -167,6 +168,63 @@ void flag_between_kernels() {
   add_one<<<1, 1, 0, consumer>>>(data, data + 1);  // stream-race: flag_between_kernels
 }
 
+__global__ void serve(const volatile int* request, volatile int* reply, int* box, int rounds) {
+  for (int round = 1; round <= rounds; ++round) {
+    while (*request != round) {
+    }
+    __threadfence_system();
+    box[1] = 2 * box[0];
+    __threadfence_system();
+    *reply = round;
+  }
+}
+
+// clean: persistent_kernel
+void persistent_kernel() {
+  constexpr int kRounds = 100;
+  int* flags = pinned();
+  int* box = pinned();
+  serve<<<1, 1>>>(flags, flags + 1, box, kRounds);
+  for (int round = 1; round <= kRounds; ++round) {
+    box[0] = round;
+    __atomic_store_n(flags, round, __ATOMIC_RELEASE);
+    while (__atomic_load_n(flags + 1, __ATOMIC_ACQUIRE) != round) {
+    }
+    REQUIRE(box[1] == 2 * round);
+  }
+}
+
+__global__ void add_under_lock(int* lock, int* total) {
+  while (atomicCAS(lock, 0, 1) != 0) {
+  }
+  __threadfence();
+  ++*total;
+  __threadfence();
+  atomicExch(lock, 0);
+}
+
+// clean: lock_between_kernels
+void lock_between_kernels() {
+  int* data = on_device();
+  cudaMemset(data, 0, kBytes);
+  cudaDeviceSynchronize();
+  for (int i = 0; i < 4; ++i) add_under_lock<<<1, 1, 0, make_stream()>>>(data, data + 1);
+}
+
+// clean: flag_set_by_a_copy
+void flag_set_by_a_copy() {
+  const cudaStream_t stream = make_stream();
+  int* data = pinned();
+  int* ready = pinned();
+  int* one = on_device();
+  fill<<<1, 1, 0, stream>>>(one, 1);
+  fill<<<1, kCount, 0, stream>>>(data, 2);
+  cudaMemcpyAsync(ready, one, sizeof(int), cudaMemcpyDefault, stream);
+  while (__atomic_load_n(ready, __ATOMIC_ACQUIRE) == 0) {
+  }
+  REQUIRE(data[9] == 2);
+}
+
 void flag_never_set() {
   volatile int* ready = pinned();
   if (is_fixed) publish<<<1, 1>>>(pinned(), ready);
@@ -195,5 +253,8 @@ int main(int argc, char** argv) {
                        SCENARIO(flag_from_kernel),
                        SCENARIO(flag_to_kernel),
                        SCENARIO(flag_between_kernels),
+                       SCENARIO(persistent_kernel),
+                       SCENARIO(lock_between_kernels),
+                       SCENARIO(flag_set_by_a_copy),
                        SCENARIO(flag_never_set)});
 }

@@ -207,6 +207,12 @@ void openmp_constructs() {
   REQUIRE(data[0] == -1 && data[1] == -2);
 }
 
+void openmp_taskloop() {
+  int* data = pinned();
+#pragma omp taskloop
+  for (int i = 0; i < kCount; ++i) data[i] = i;
+}
+
 template <class Work>
 bool takes(double expected_ms, Work work) {
   const auto start = Clock::now();
@@ -303,5 +309,6 @@ int main(int argc, char** argv) {
       {SCENARIO(by_sleeping), SCENARIO(by_every_primitive), SCENARIO(join_is_no_sync),
        SCENARIO(crossed_locks), SCENARIO(once_and_reused_memory), SCENARIO(host_function_signals),
        SCENARIO(openmp_streams), SCENARIO(openmp_constructs), SCENARIO(waits_take_virtual_time),
-       SCENARIO(clocks_agree), SCENARIO(computing_takes_time), SCENARIO(interleaving)});
+       SCENARIO(openmp_taskloop), SCENARIO(clocks_agree), SCENARIO(computing_takes_time),
+       SCENARIO(interleaving)});
 }
