@@ -1,0 +1,30 @@
+#include "../scenarios.cuh"
+
+constexpr size_t kBytes = 64 * kMiB;
+
+CASE(small_upload_behind_a_big_one) {
+  const Streams<2> streams;
+  int *host = pinned_ints(kBytes), *bulk = device_ints(kBytes), *input = device_ints(kMiB);
+  int* parameters = pinned_ints(kMiB);
+  preload(work);
+  const Stopwatch watch;
+  if (!fixed) cudaMemcpyAsync(bulk, host, kBytes, cudaMemcpyDefault, streams[0]);
+  cudaMemcpyAsync(input, parameters, kMiB, cudaMemcpyDefault, streams[1]);  // finding: copy-engine
+  if (fixed) cudaMemcpyAsync(bulk, host, kBytes, cudaMemcpyDefault, streams[0]);
+  work<<<1, 32, 0, streams[1]>>>(input, 2 * kMillisecond);
+  return watch.finish();
+}
+
+// device: virtual:windows
+CASE(upload_behind_a_download_on_one_engine) {
+  const Streams<2> streams;
+  int *results = pinned_ints(kBytes / 4), *old = device_ints(kBytes / 4);
+  int *parameters = pinned_ints(4096), *input = device_ints(4096);
+  preload(work);
+  const Stopwatch watch;
+  if (!fixed) cudaMemcpyAsync(results, old, kBytes / 4, cudaMemcpyDefault, streams[0]);
+  cudaMemcpyAsync(input, parameters, 4096, cudaMemcpyDefault, streams[1]);  // finding: copy-engine
+  if (fixed) cudaMemcpyAsync(results, old, kBytes / 4, cudaMemcpyDefault, streams[0]);
+  work<<<1, 32, 0, streams[1]>>>(input, 3 * kMillisecond);
+  return watch.finish();
+}

@@ -1,0 +1,45 @@
+#include "../scenarios.cuh"
+
+CASE(memset_between_launches) {
+  const Streams<3> streams(cudaStreamDefault);
+  int* flags = device_ints(3 * 1024);
+  preload(busy);
+  cudaMemset(flags, 0, 3 * 1024);
+  const Stopwatch watch;
+  for (int i = 0; i < 3; ++i) {
+    if (fixed) cudaMemsetAsync(flags + 256 * i, 0, 1024, streams[i]);
+    if (!fixed) cudaMemset(flags + 256 * i, 0, 1024);  // finding: default-stream
+    busy<<<1, 32, 0, streams[i]>>>(2 * kMillisecond);
+  }
+  return watch.finish();
+}
+
+CASE(forgotten_stream_argument) {
+  constexpr size_t kCount = kMiB, kBytes = kCount * sizeof(int);
+  const Streams<4> streams(cudaStreamDefault);
+  int *host = pinned_ints(4 * kBytes), *device = device_ints(4 * kBytes);
+  preload(work);
+  const Stopwatch watch;
+  for (int i = 0; i < 4; ++i) {
+    int* chunk = device + i * kCount;
+    cudaMemcpyAsync(chunk, host + i * kCount, kBytes, cudaMemcpyDefault, streams[i]);
+    work<<<1, 32, 0, fixed ? streams[i] : nullptr>>>(chunk,
+                                                     kMillisecond);  // finding: default-stream
+    cudaMemcpyAsync(host + i * kCount, chunk, kBytes, cudaMemcpyDefault, streams[i]);
+  }
+  return watch.finish();
+}
+
+void library_call() {
+  busy<<<1, 32>>>(kMillisecond);  // finding: default-stream
+}
+
+CASE(library_that_takes_no_stream) {
+  const Streams<2> streams(fixed ? cudaStreamNonBlocking : cudaStreamDefault);
+  preload(busy);
+  const Stopwatch watch;
+  busy<<<1, 32, 0, streams[0]>>>(3 * kMillisecond);
+  library_call();
+  busy<<<1, 32, 0, streams[1]>>>(2 * kMillisecond);
+  return watch.finish();
+}

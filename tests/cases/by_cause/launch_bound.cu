@@ -1,0 +1,43 @@
+#include "../scenarios.cuh"
+
+constexpr int kSteps = 200;
+
+__global__ void increment(int* value) { *value += 1; }
+
+CASE(tiny_kernels) {
+  const Streams<1> streams;
+  int* value = device_ints(sizeof(int));
+  preload(increment);
+  const auto issue = [&] {
+    for (int i = 0; i < kSteps; ++i) {
+      increment<<<1, 1, 0, streams[0]>>>(value);  // finding: launch-bound
+    }
+  };
+  cudaGraphExec_t steps = nullptr;
+  if (fixed) {
+    cudaGraph_t graph;
+    cudaStreamBeginCapture(streams[0], cudaStreamCaptureModeGlobal);
+    issue();
+    cudaStreamEndCapture(streams[0], &graph);
+    cudaGraphInstantiate(&steps, graph);
+    cudaGraphLaunch(steps, streams[0]);
+  }
+  const Stopwatch watch;
+  if (fixed) cudaGraphLaunch(steps, streams[0]);
+  if (!fixed) issue();
+  return watch.finish();
+}
+
+__global__ void increment_each(int* values) { values[threadIdx.x] += 1; }
+
+CASE(launch_for_each_element) {
+  const Streams<4> streams;
+  int* values = device_ints(kSteps * sizeof(int));
+  preload(increment, increment_each);
+  const Stopwatch watch;
+  if (fixed) increment_each<<<1, kSteps, 0, streams[0]>>>(values);
+  for (int i = 0; !fixed && i < kSteps; ++i) {
+    increment<<<1, 1, 0, streams[i % 4]>>>(values + i);  // finding: launch-bound
+  }
+  return watch.finish();
+}

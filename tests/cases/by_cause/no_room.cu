@@ -1,0 +1,25 @@
+#include "../scenarios.cuh"
+
+__global__ void big_tile() { wait_for(2 * kMillisecond); }
+
+CASE(shared_memory_taken) {
+  const Streams<2> streams;
+  const int sms = sm_count(), bytes = (fixed ? 100 : 120) * 1024;
+  cudaFuncSetAttribute(big_tile, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);
+  preload(big_tile);
+  const Stopwatch watch;
+  big_tile<<<sms, 256, bytes, streams[0]>>>();
+  big_tile<<<sms, 256, bytes, streams[1]>>>();  // finding: no-room
+  return watch.finish();
+}
+
+CASE(small_kernel_behind_many_waves) {
+  const Streams<2> streams;
+  const int wave = 2 * sm_count();
+  preload(busy);
+  const Stopwatch watch;
+  if (!fixed) busy<<<20 * wave, 1024, 0, streams[0]>>>(kMillisecond / 10);
+  busy<<<2, 1024, 0, streams[1]>>>(2 * kMillisecond);  // finding: no-room
+  if (fixed) busy<<<20 * wave, 1024, 0, streams[0]>>>(kMillisecond / 10);
+  return watch.finish();
+}

@@ -1,0 +1,38 @@
+// device: virtual
+#include "../scenarios.cuh"
+
+CASE(download_in_another_stream) {
+  const Streams<2> streams;
+  int *host = pinned_ints(128), *data = device_ints(128);
+  work<<<1, 32, 0, streams[0]>>>(data, kMillisecond);
+  cudaMemcpyAsync(host, data, 128, cudaMemcpyDefault,
+                  streams[fixed ? 0 : 1]);  // finding: stream-race
+  return cudaDeviceSynchronize();
+}
+
+CASE(chunks_that_overlap) {
+  const Streams<3> streams;
+  int* data = device_ints(3 * 128);
+  for (int i = 0; i < 3; ++i) {
+    work<<<1, 32, 0, streams[i]>>>(data + i * (fixed ? 32 : 31), 0);  // finding: stream-race
+  }
+  return cudaDeviceSynchronize();
+}
+
+CASE(result_read_too_soon) {
+  const Streams<1> streams;
+  int *host = pinned_ints(128), *data = device_ints(128);
+  cudaMemcpyAsync(host, data, 128, cudaMemcpyDefault, streams[0]);
+  if (fixed) cudaStreamSynchronize(streams[0]);
+  std::printf("%d\n", host[3]);  // finding: host-race
+  return cudaDeviceSynchronize();
+}
+
+CASE(wait_for_the_wrong_stream) {
+  const Streams<2> streams;
+  int* mapped = pinned_ints(128);
+  work<<<1, 32, 0, streams[0]>>>(mapped, kMillisecond);
+  cudaStreamSynchronize(streams[fixed ? 0 : 1]);
+  std::memset(mapped, 0, 128);  // finding: host-race
+  return cudaDeviceSynchronize();
+}

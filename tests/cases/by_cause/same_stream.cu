@@ -1,0 +1,28 @@
+#include "../scenarios.cuh"
+
+CASE(independent_kernels) {
+  const Streams<3> streams;
+  int* data[] = {device_ints(128), device_ints(128), device_ints(128)};
+  preload(work);
+  const Stopwatch watch;
+  for (int i = 0; i < 3; ++i) {
+    work<<<1, 32, 0, streams[fixed ? i : 0]>>>(data[i], kMillisecond);  // finding: same-stream
+  }
+  return watch.finish();
+}
+
+CASE(chunks_in_one_stream) {
+  constexpr size_t kCount = 2 * kMiB, kBytes = kCount * sizeof(int);
+  const Streams<4> streams;
+  int *host = pinned_ints(4 * kBytes), *device = device_ints(4 * kBytes);
+  preload(work);
+  const Stopwatch watch;
+  for (int i = 0; i < 4; ++i) {
+    const auto stream = streams[fixed ? i : 0];
+    int *there = device + i * kCount, *here = host + i * kCount;
+    cudaMemcpyAsync(there, here, kBytes, cudaMemcpyDefault, stream);  // finding: same-stream
+    work<<<1, 32, 0, stream>>>(there, kMillisecond / 2);
+    cudaMemcpyAsync(here, there, kBytes, cudaMemcpyDefault, stream);
+  }
+  return watch.finish();
+}

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/finding.hpp"
+
+namespace overlap {
+
+/// A `// finding: CAUSE` comment.
+struct Mark {
+  Cause cause = Cause::stream_race;
+  int line = 0;
+};
+
+/// A program with a mistake and a cure or, if it has no marks, a correct one.
+struct Case {
+  std::string file;      ///< From the top of the repository.
+  std::string scenario;  ///< Empty if the case is the whole file.
+  std::string device;    ///< From a `// device:` comment. Empty if any will do.
+  std::vector<Mark> marks;
+
+  std::string name() const;
+  /// A scenario's name, "fixed", both or neither: its arguments, and also its NVTX range.
+  std::vector<std::string> words(bool fixed) const;
+  /// Where its trace from the H100 is kept. A file's scenarios share one.
+  std::string recording(bool fixed) const;
+};
+
+std::vector<Case> cases_in(const std::string& file, const std::string& text);
+std::vector<Case> all_cases();
+
+/// Every case links these, though few call the driver API or start threads.
+inline const std::vector<std::string> kCaseFlags = {"-lcuda", "-lpthread"};
+
+}  // namespace overlap

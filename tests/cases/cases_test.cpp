@@ -1,0 +1,168 @@
+#include "cases/cases.hpp"
+
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "analysis/analysis.hpp"
+#include "support/programs.hpp"
+#include "trace/file.hpp"
+#include "trace/whole_file.hpp"
+
+namespace overlap {
+
+void PrintTo(const Case& each, std::ostream* out) { *out << each.name(); }
+
+namespace {
+
+/// One run of a case, faulty or fixed.
+struct Result {
+  std::vector<Finding> findings;
+  std::optional<double> elapsed_ms;
+};
+
+std::optional<double> elapsed_ms_in(const std::string& output, std::size_t from = 0) {
+  const std::string label = "elapsed_ms ";
+  const std::size_t at = output.find(label, from);
+  if (at == std::string::npos || at > output.find("\nscenario ", from)) return std::nullopt;
+  return std::stod(output.substr(at + label.size()));
+}
+
+Result on_virtual_gpu(const Case& each, bool fixed) {
+  const Trace trace = run_on(each.device.empty() ? "virtual" : each.device, each.file,
+                             each.words(fixed), kCaseFlags);
+  if (fixed || each.marks.empty()) {
+    EXPECT_EQ(trace.outcome.exit_code, 0) << trace.outcome.standard_error;
+  }
+  return {analyse(trace).findings, elapsed_ms_in(trace.outcome.standard_output)};
+}
+
+Result as_recorded(const Case& each, bool fixed) {
+  const Trace trace = load_trace(repository_file(each.recording(fixed)));
+  const std::string& output = trace.outcome.standard_output;
+  EXPECT_EQ(trace.outcome.exit_code, 0);
+  if (each.scenario.empty()) return {analyse(trace).findings, elapsed_ms_in(output)};
+  const std::string range = each.scenario + (fixed ? " fixed" : "");
+  for (const Phase& phase : trace.phases) {
+    if (phase.name != range) continue;
+    return {analyse(trace, Window::of(phase)).findings,
+            elapsed_ms_in(output, output.find("scenario " + range + "\n"))};
+  }
+  throw std::runtime_error(range + " is not in its trace: run record-cases");
+}
+
+std::string listing(const std::vector<Finding>& findings) {
+  std::string text = "The findings were:\n";
+  for (const Finding& finding : findings) {
+    text +=
+        fmt::format("  {}, {:.3f} ms, lines", name_of(finding.cause), finding.lost_ms.value_or(0));
+    for (const Location& location : finding.locations) text += fmt::format(" {}", location.line);
+    text += ": " + finding.message + "\n";
+  }
+  return text;
+}
+
+void expect_clean(const Result& result) {
+  for (const Finding& finding : result.findings) {
+    EXPECT_EQ(finding.severity, Severity::note) << listing(result.findings);
+  }
+}
+
+const Finding* finding_for(const Case& each, const Mark& mark, const Result& result) {
+  const auto is_marked = [&](const Location& location) {
+    return location.line == mark.line && location.file.ends_with(each.file);
+  };
+  for (const Finding& finding : result.findings) {
+    if (finding.cause != mark.cause) continue;
+    if (std::any_of(finding.locations.begin(), finding.locations.end(), is_marked)) return &finding;
+  }
+  return nullptr;
+}
+
+void expect_no_other_warning(const Case& each, const Result& faulty) {
+  for (const Finding& finding : faulty.findings) {
+    const auto has_its_cause = [&](const Mark& mark) { return mark.cause == finding.cause; };
+    EXPECT_TRUE(finding.severity != Severity::warning ||
+                std::any_of(each.marks.begin(), each.marks.end(), has_its_cause))
+        << listing(faulty.findings);
+  }
+}
+
+void expect_marks_found_and_cured(const Case& each, Result (*run)(const Case&, bool)) {
+  const Result faulty = run(each, false);
+  if (each.marks.empty()) return expect_clean(faulty);
+  const Result fixed = run(each, true);
+  expect_clean(fixed);
+  expect_no_other_warning(each, faulty);
+  for (const Mark& mark : each.marks) {
+    const Finding* finding = finding_for(each, mark, faulty);
+    ASSERT_NE(finding, nullptr) << "Line " << mark.line << ". " << listing(faulty.findings);
+    if (finding->severity == Severity::error) continue;
+    const double saved = faulty.elapsed_ms.value() - fixed.elapsed_ms.value();
+    const double lost = finding->lost_ms.value_or(0);
+    fmt::print("{}: lost {:.3f} ms, and the cure saved {:.3f} ms\n", each.name(), lost, saved);
+    EXPECT_NEAR(lost, saved, 0.2 * saved) << listing(faulty.findings);
+  }
+}
+
+/// A trace carries the source that it was taken from, whose lines may since have moved.
+Case with_recorded_lines(const Case& each) {
+  const Trace trace = load_trace(repository_file(each.recording(false)));
+  for (const Case& then : cases_in(each.file, trace.sources.at(0).text)) {
+    if (then.scenario == each.scenario) return then;
+  }
+  throw std::runtime_error(each.name() + " is not in its trace: run record-cases");
+}
+
+std::vector<Case> recorded_cases() {
+  std::vector<Case> cases = all_cases();
+  std::erase_if(cases, [](const Case& each) {
+    return !each.device.empty() || std::any_of(each.marks.begin(), each.marks.end(), [](Mark mark) {
+      return mark.cause == Cause::stream_race || mark.cause == Cause::host_race;
+    });
+  });
+  return cases;
+}
+
+std::string case_name(const testing::TestParamInfo<Case>& info) { return info.param.name(); }
+
+class Virtual : public testing::TestWithParam<Case> {};
+class H100 : public testing::TestWithParam<Case> {};
+
+TEST_P(Virtual, Explains) { expect_marks_found_and_cured(GetParam(), on_virtual_gpu); }
+TEST_P(H100, Explains) {
+  expect_marks_found_and_cured(with_recorded_lines(GetParam()), as_recorded);
+}
+
+INSTANTIATE_TEST_SUITE_P(Cases, Virtual, testing::ValuesIn(all_cases()), case_name);
+INSTANTIATE_TEST_SUITE_P(Cases, H100, testing::ValuesIn(recorded_cases()), case_name);
+
+TEST(Cases, TakeTheH100sTimeOnTheVirtualGpu) {
+  const auto measured =
+      nlohmann::json::parse(read_file(repository_file("tests/cases/reported/h100.json")));
+  for (const auto& entry : measured.items()) {
+    const Case each{"tests/cases/reported/" + entry.key() + ".cu"};
+    for (const bool fixed : {false, true}) {
+      const double expected = entry.value().at(fixed ? "fixed_ms" : "faulty_ms");
+      if (expected < 1) continue;
+      EXPECT_NEAR(on_virtual_gpu(each, fixed).elapsed_ms.value(), expected, 0.05 * expected)
+          << each.name() << (fixed ? " fixed" : "");
+    }
+  }
+}
+
+TEST(Cases, ShowEachCauseInAtLeastTwoShapes) {
+  std::map<Cause, int> shapes;
+  for (const Case& each : all_cases()) {
+    if (!each.scenario.empty() && !each.marks.empty()) ++shapes[each.marks.back().cause];
+  }
+  for (int cause = 0; cause < kCauseCount; ++cause) {
+    EXPECT_GE(shapes[static_cast<Cause>(cause)], 2) << name_of(static_cast<Cause>(cause));
+  }
+}
+
+}  // namespace
+}  // namespace overlap

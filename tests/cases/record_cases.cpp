@@ -1,0 +1,48 @@
+// Records the cases again on this machine's GPU, into tests/cases/h100. Its arguments, if any, are
+// the files to record, from the top of the repository.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "cases/cases.hpp"
+#include "support/programs.hpp"
+#include "trace/file.hpp"
+
+namespace overlap {
+namespace {
+
+/// Leaves no path of this machine, and only the source of the case itself.
+void make_portable(Trace& trace, const std::string& file) {
+  const auto shorten = [&](std::string& path) {
+    path = path.ends_with(file) ? file : path.substr(path.rfind('/') + 1);
+  };
+  for (std::string& name : trace.names) shorten(name);
+  for (Site& site : trace.sites) {
+    shorten(site.file);
+    site.stack.clear();
+  }
+  for (Source& source : trace.sources) shorten(source.path);
+  std::erase_if(trace.sources, [&](const Source& source) { return source.path != file; });
+}
+
+void record(const std::set<std::string>& wanted) {
+  std::set<std::string> done;
+  for (const Case& each : all_cases()) {
+    if (!each.device.empty() || (!wanted.empty() && !wanted.contains(each.file))) continue;
+    for (const bool fixed : {false, true}) {
+      if (!done.insert(each.recording(fixed)).second) continue;
+      const auto arguments = each.scenario.empty() ? each.words(fixed) : std::vector<std::string>{};
+      Trace trace = run_on("gpu", each.file, arguments, kCaseFlags);
+      make_portable(trace, each.file);
+      save_trace(trace, repository_file(each.recording(fixed)));
+      fmt::print("{}: exit status {}\n", each.recording(fixed), trace.outcome.exit_code);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace overlap
+
+int main(int argc, char** argv) { overlap::record({argv + 1, argv + argc}); }
