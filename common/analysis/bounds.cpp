@@ -131,12 +131,10 @@ std::string answer_of(const Bounds& bounds, double busy, double span, bool gpu_i
         "Cure any findings first: more streams help only where independent work shares one.",
         taken, duration_text(bounds.least()));
   }
-  if (busy < span / 2) {
-    answer +=
-        fmt::format(" For {} of the run the GPU had nothing to do, and was waiting for the host.",
-                    percent_text(1 - busy / span));
-  }
-  return answer;
+  if (busy >= span / 2) return answer;
+  return fmt::format(
+      "Look at the host first: for {} of the run the GPU had nothing to do. And for the rest? {}",
+      percent_text(1 - busy / span), answer);
 }
 
 }  // namespace

@@ -13,7 +13,7 @@ namespace {
 /// A download up to this size is a result for the host to look at, rather than a batch of data.
 constexpr std::uint64_t kResultBytes = 256;
 /// Less time than this between two calls is not the host at work.
-constexpr Nanoseconds kHostPause = 30 * kMicrosecond;
+constexpr Nanoseconds kHostPause = 100 * kMicrosecond;
 /// More than any host thread reads.
 constexpr std::uint64_t kHostBytesPerNanosecond = 50;
 

@@ -146,14 +146,17 @@ Finding finding_of_early_wait(const Trace& trace, const EarlyWait& wait) {
   return finding;
 }
 
-/// The first call that may have recorded an event without leaving a record in the trace.
+/// The first call from which an event may be recorded unseen, as a graph's node or in a capture.
 Index first_unseen_record(const Trace& trace) {
   if (trace.coverage.dropped_records > 0) return 0;
-  Index first = kNone;
-  for (const Operation& operation : trace.operations) {
-    if (operation.in_graph) first = std::min(first, operation.call);
+  std::vector<bool> is_about_graphs;
+  for (const std::string& name : trace.names) {
+    is_about_graphs.push_back(name.find("GraphLaunch") != name.npos ||
+                              name.find("BeginCapture") != name.npos);
   }
-  return first;
+  const auto first = std::find_if(trace.calls.begin(), trace.calls.end(),
+                                  [&](const Call& call) { return is_about_graphs[call.name]; });
+  return static_cast<Index>(first - trace.calls.begin());
 }
 
 /// Keeps one finding for each cause and pair of lines.
@@ -188,7 +191,8 @@ std::vector<Finding> errors(const Trace& trace, Window window) {
   // These come first, because the race that follows from one goes away with it.
   const Index unseen = first_unseen_record(trace);
   for (const EarlyWait& wait : early_waits(trace, window)) {
-    const bool is_certain = wait.call < unseen || (unseen > 0 && wait.later_record != kNone);
+    const bool is_certain =
+        wait.call < unseen || (trace.coverage.dropped_records == 0 && wait.later_record != kNone);
     if (is_certain) list.add(finding_of_early_wait(trace, wait));
   }
   for (const Fault& fault : trace.faults) {

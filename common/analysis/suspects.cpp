@@ -42,7 +42,11 @@ class SuspectFinder {
         lines_(lines_of_sites(run_.trace)) {}
 
   std::vector<Suspect> find() && {
-    for (Index step = 0; step < run_.steps.size(); ++step) check_wait(step);
+    // A wait after the last operation has been issued holds nothing back.
+    const Index last_step = run_.items.empty() ? 0 : run_.items.back().step;
+    for (Index step = 0; step < last_step; ++step) check_wait(step);
+    if (!run_.items.empty() && run_.steps[last_step].wait == Cause::lazy_loading)
+      check_wait(last_step);
     check_legacy_stream();
     for (Node node = 0; node < run_.items.size(); ++node) {
       if (run_.items[node].lane == Lane::none || run_.operation_of(node).in_graph) continue;

@@ -1,5 +1,6 @@
 #include "cases/cases.hpp"
 
+#include <algorithm>
 #include <filesystem>
 #include <set>
 #include <sstream>
@@ -23,6 +24,12 @@ std::string stem_of(const std::string& file) { return std::filesystem::path(file
 
 std::string Case::name() const { return stem_of(file) + (scenario.empty() ? "" : "_" + scenario); }
 
+bool Case::shows_on_hardware() const {
+  return device.empty() && std::none_of(marks.begin(), marks.end(), [](const Mark& mark) {
+           return mark.cause == Cause::stream_race || mark.cause == Cause::host_race;
+         });
+}
+
 std::vector<std::string> Case::words(bool fixed) const {
   std::vector<std::string> all;
   if (!scenario.empty()) all.push_back(scenario);
@@ -42,13 +49,15 @@ std::vector<Case> cases_in(const std::string& file, const std::string& text) {
   Case whole_file{file}, current{file};
   std::istringstream lines(text);
   int number = 0;
+  int statement = 1;  // The line on which the present one began.
   for (std::string line; std::getline(lines, line);) {
     ++number;
     if (const auto device = text_after(line, "// device: ")) current.device = *device;
     if (line.starts_with("#include")) whole_file.device = current.device;
     if (const auto cause = text_after(line, "// finding: ")) {
-      current.marks.push_back({cause_named(*cause).value(), number});
+      current.marks.push_back({cause_named(*cause).value(), statement});
     }
+    if (!line.ends_with(',') && !line.ends_with('(')) statement = number + 1;
     if (line.starts_with("CASE(") || line.starts_with("CORRECT(")) {
       const std::string rest = text_after(line, "(").value();
       current.scenario = rest.substr(0, rest.find(')'));

@@ -22,6 +22,8 @@ struct Case {
   std::vector<Mark> marks;
 
   std::string name() const;
+  /// A real GPU shows no race.
+  bool shows_on_hardware() const;
   /// A scenario's name, "fixed", both or neither: its arguments, and also its NVTX range.
   std::vector<std::string> words(bool fixed) const;
   /// Where its trace from the H100 is kept. A file's scenarios share one.

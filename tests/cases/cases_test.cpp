@@ -119,11 +119,7 @@ Case with_recorded_lines(const Case& each) {
 
 std::vector<Case> recorded_cases() {
   std::vector<Case> cases = all_cases();
-  std::erase_if(cases, [](const Case& each) {
-    return !each.device.empty() || std::any_of(each.marks.begin(), each.marks.end(), [](Mark mark) {
-      return mark.cause == Cause::stream_race || mark.cause == Cause::host_race;
-    });
-  });
+  std::erase_if(cases, [](const Case& each) { return !each.shows_on_hardware(); });
   return cases;
 }
 

@@ -7,6 +7,8 @@
 #include <set>
 
 #include "cases/cases.hpp"
+#include "course/compiler.hpp"
+#include "course/parallel.hpp"
 #include "support/programs.hpp"
 #include "trace/file.hpp"
 
@@ -28,9 +30,16 @@ void make_portable(Trace& trace, const std::string& file) {
 }
 
 void record(const std::set<std::string>& wanted) {
+  std::vector<Case> cases = all_cases();
+  std::erase_if(cases, [&](const Case& each) {
+    return !each.shows_on_hardware() || (!wanted.empty() && !wanted.contains(each.file));
+  });
+  const Target target = choose_target("gpu");
+  parallel_for(cases.size(), usable_cores(), [&](std::size_t i) {
+    compile_cached(repository_file(cases[i].file), kCaseFlags, target);
+  });
   std::set<std::string> done;
-  for (const Case& each : all_cases()) {
-    if (!each.device.empty() || (!wanted.empty() && !wanted.contains(each.file))) continue;
+  for (const Case& each : cases) {
     for (const bool fixed : {false, true}) {
       if (!done.insert(each.recording(fixed)).second) continue;
       const auto arguments = each.scenario.empty() ? each.words(fixed) : std::vector<std::string>{};

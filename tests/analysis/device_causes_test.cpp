@@ -1,0 +1,147 @@
+// Work that was issued in good time, and that the device kept apart.
+
+#include "analysis/matchers.hpp"
+
+namespace overlap {
+namespace {
+
+constexpr Transfer kUpload{64 << 20, MemoryKind::pinned, MemoryKind::device};
+constexpr Transfer kDownload{64 << 20, MemoryKind::device, MemoryKind::pinned};
+
+/// Two kernels of 3 ms in two streams, which ran in turn.
+Script kernels_in_turn(std::uint64_t blocks) {
+  Script script;
+  script.launch(10, script.stream(), {0, 3 * kMs}, "plain").launch.blocks = blocks;
+  script.launch(11, script.stream(), {3 * kMs, 6 * kMs}, "tiled").launch.blocks = blocks;
+  return script;
+}
+
+TEST(Carveout, GivesBothSplits) {
+  Script script = kernels_in_turn(132);
+  script.trace.operations[1].launch.dynamic_shared_bytes = 32 * 1024;
+  const Finding finding =
+      expect_only(script.findings(Severity::note), Cause::carveout, {11, 10}, 3);
+  expect_mentions(finding.message, "228 KiB");
+  expect_mentions(finding.message, "`plain` (line 10) had set 32 KiB");
+  expect_mentions(finding.fix, "Launch `tiled` first");
+}
+
+TEST(NoRoom, NamesTheResourceThatRanOut) {
+  Script script = kernels_in_turn(132 * 8);
+  expect_mentions(expect_only(script.findings(Severity::note), Cause::no_room, {11, 10}, 3).message,
+                  "threads to spare");
+  script = kernels_in_turn(132 * 2);
+  for (Kernel& kernel : script.trace.kernels) kernel.registers_per_thread = 128;
+  expect_mentions(expect_only(script.findings(Severity::note), Cause::no_room, {11, 10}, 3).message,
+                  "registers to spare");
+}
+
+TEST(NoRoom, IsFoundWhenOnlySomeBlocksWaited) {
+  Script script = kernels_in_turn(132 * 6);
+  script.trace.operations[1].start = 5 * kUs;
+  expect_mentions(expect_only(script.findings(Severity::note), Cause::no_room, {11, 10}, 3).message,
+                  "264 of its 792");
+}
+
+TEST(UnexplainedDelay, IsNotBlamedOnAnything) {
+  expect_none(kernels_in_turn(1).findings(Severity::note));
+}
+
+TEST(QueueLimit, NamesTheWorkAheadInTheQueue) {
+  Script script;
+  const Index first = script.stream();
+  script.launch(10, first, {0, 2 * kMs}).queue = 0;
+  script.launch(11, first, {2 * kMs, 3 * kMs}).queue = 0;
+  script.launch(12, script.stream(), {2 * kMs, 5 * kMs}).queue = 0;
+  expect_only(script.findings(), Cause::queue_limit, {12, 11}, 2);
+}
+
+TEST(SeparateContexts, IsFoundAlthoughTheKernelsLookOverlapped) {
+  Script script(false);
+  script.trace.contexts.push_back({.sm_count = 132});
+  script.launch(10, script.stream(), {0, 20 * kMs});
+  script.launch(11, script.stream(StreamKind::non_blocking, 1), {0, 20 * kMs});
+  expect_only(script.findings(), Cause::separate_contexts, {11, 10}, 10);
+  script.trace.contexts[1] = {.sm_count = 8, .parent = 0};
+  expect_none(script.findings());
+}
+
+TEST(CopyEngine, HasNoLossWhereTheLinkIsTheLimit) {
+  Script script;
+  script.copy(10, script.stream(), {0, kMs}, kUpload);
+  script.copy(11, script.stream(), {kMs, 2 * kMs}, kUpload);
+  expect_only(script.findings(Severity::note), Cause::copy_engine, {11, 10});
+  expect_mentions(analyse(script.trace).headroom.answer, "No. The copies alone");
+}
+
+TEST(CopyEngine, ServesBothDirectionsOnAGpuWithOne) {
+  Script script;
+  script.trace.device.copy_engines = 1;
+  script.copy(10, script.stream(), {0, kMs}, kUpload);
+  script.copy(11, script.stream(), {kMs, 2 * kMs}, kDownload);
+  expect_mentions(
+      expect_only(script.findings(Severity::note), Cause::copy_engine, {11, 10}).message,
+      "one copy engine");
+}
+
+TEST(SameStream, IsOnlyForIndependentWork) {
+  Script script = kernels_in_turn(1);
+  script.trace.operations[1].stream = script.trace.calls[1].stream = 1;
+  expect_only(script.findings(Severity::note), Cause::same_stream, {11, 10}, 3);
+  script.trace.operations[1].conflicts = {0};
+  expect_none(script.findings(Severity::note));
+}
+
+TEST(LaunchBound, IsOnlyForAGpuThatWaitsForTheHost) {
+  for (const Nanoseconds duration : {kUs / 2, 30 * kUs}) {
+    Script script;
+    const Index stream = script.stream();
+    const Nanoseconds period = std::max(duration, 2 * kUs) + 200;
+    for (Index step = 0; step < 500; ++step) {
+      const Nanoseconds start = 4 * kUs + step * period;
+      Operation& kernel = script.launch(10, stream, {start, start + duration});
+      if (step > 0) kernel.conflicts = {step - 1};
+      script.pause_until((step + 1) * (2 * kUs + 200));
+    }
+    if (duration > kUs) {
+      expect_none(script.findings(Severity::note));
+    } else {
+      expect_only(script.findings(Severity::note), Cause::launch_bound, {10}, 0.75);
+    }
+  }
+}
+
+TEST(Headroom, SaysThatTheGpuIsFull) {
+  const Headroom headroom = analyse(kernels_in_turn(132 * 8).trace).headroom;
+  EXPECT_TRUE(headroom.gpu_is_full);
+  expect_mentions(headroom.answer, "already full");
+  EXPECT_NEAR(headroom.least_ms, 6, 0.01);
+  EXPECT_NEAR(headroom.sm_unused, 0, 0.01);
+  ASSERT_EQ(headroom.kernels.size(), 2U);
+  EXPECT_EQ(headroom.kernels[0].blocks_per_sm, 8);
+  EXPECT_EQ(headroom.kernels[0].limit, "threads");
+  EXPECT_DOUBLE_EQ(headroom.kernels[0].occupancy, 1);
+  EXPECT_DOUBLE_EQ(headroom.kernels[0].waves, 1);
+}
+
+TEST(Headroom, GivesTheLeastTimeOfIndependentWork) {
+  const Headroom headroom = analyse(kernels_in_turn(132 * 2).trace).headroom;
+  EXPECT_FALSE(headroom.gpu_is_full);
+  EXPECT_NEAR(headroom.least_ms, 3, 0.01);
+  EXPECT_NEAR(headroom.sm_unused, 0.75, 0.01);
+}
+
+TEST(Headroom, SuggestsChunksForAChainOfCopiesAndAKernel) {
+  Script script;
+  script.copy(10, Script::kLegacy, {0, kMs}, kUpload);
+  script.launch(11, Script::kLegacy, {kMs, 3 * kMs}).conflicts = {0};
+  script.copy(12, Script::kLegacy, {3 * kMs, 4 * kMs}, kDownload).conflicts = {1};
+  const Headroom headroom = analyse(script.trace).headroom;
+  EXPECT_NEAR(headroom.least_ms, 4, 0.01);
+  EXPECT_NEAR(headroom.sm_idle, 0.5, 0.01);
+  EXPECT_NEAR(headroom.copy_idle, 0.5, 0.01);
+  expect_mentions(headroom.answer, "chunks");
+}
+
+}  // namespace
+}  // namespace overlap

@@ -1,0 +1,89 @@
+#include "analysis/matchers.hpp"
+
+namespace overlap {
+namespace {
+
+TEST(Errors, FoldFaultsAtTheSameLines) {
+  Script script;
+  script.launch(10, script.stream(), {0, kMs});
+  script.launch(11, script.stream(), {0, kMs});
+  const Index first = script.site(10), second = script.site(11);
+  script.trace.faults = {{FaultKind::stream_race, "Both write.", 0, {second, first}, {1, 0}},
+                         {FaultKind::stream_race, "Both write.", 0, {first, second}, {0, 1}},
+                         {FaultKind::unsupported, "No fault of the program.", 0, {first}}};
+  const Finding finding = expect_only(errors(script.trace), Cause::stream_race, {11, 10});
+  EXPECT_EQ(finding.severity, Severity::error);
+  EXPECT_EQ(finding.message, "Both write.");
+  EXPECT_EQ(finding.repeats, 2U);
+  expect_none(errors(script.trace, {.start = kMs}));
+}
+
+TEST(Errors, ComeBeforeWarnings) {
+  Script script;
+  script.launch(10, script.stream(), {0, kMs});
+  script.sync_device(11, kMs);
+  script.launch(12, script.stream(), {kMs, 2 * kMs}, "other");
+  script.trace.faults = {{FaultKind::host_race, "Too soon.", kMs, {script.site(13)}}};
+  const std::vector<Finding> findings = script.findings();
+  ASSERT_EQ(findings.size(), 2U);
+  EXPECT_EQ(findings[0].cause, Cause::host_race);
+}
+
+TEST(UnrecordedEvent, PointsToTheRecordThatCameTooLate) {
+  Script script;
+  script.wait(10, script.stream(), 0);
+  script.record(11, script.stream(), 0);
+  expect_only(errors(script.trace), Cause::unrecorded_event, {10, 11});
+}
+
+TEST(UnrecordedEvent, CountsARecordBeforeTheWindow) {
+  Script script;
+  script.record(10, script.stream(), 0);
+  script.pause_until(kMs);
+  script.wait(11, script.stream(), 0);
+  expect_none(errors(script.trace, {.start = kMs}));
+}
+
+TEST(UnrecordedEvent, AllowsTheFirstRoundOfABufferGuard) {
+  Script script;
+  const Index stream = script.stream();
+  for (int round = 0; round < 2; ++round) {
+    script.wait(10, stream, 0);
+    script.launch(11, stream, {round * kMs, (round + 1) * kMs});
+    script.record(12, stream, 0);
+  }
+  expect_none(errors(script.trace));
+}
+
+TEST(UnrecordedEvent, IsNotClaimedWhereARecordMayBeMissing) {
+  Script script;
+  script.wait(10, script.stream(), 0);
+  script.trace.coverage.dropped_records = 1;
+  expect_none(errors(script.trace));
+
+  Script with_graph;
+  with_graph.call(10, CallKind::enqueue, "cudaGraphLaunch");
+  with_graph.wait(11, with_graph.stream(), 0);
+  expect_none(errors(with_graph.trace));
+}
+
+TEST(Cause, HasItsPublicNameAndSeverity) {
+  for (int number = 0; number < kCauseCount; ++number) {
+    EXPECT_EQ(cause_named(name_of(static_cast<Cause>(number))), static_cast<Cause>(number));
+  }
+  EXPECT_EQ(severity_of(cause_named("deadlock").value()), Severity::error);
+  EXPECT_EQ(severity_of(cause_named("default-stream").value()), Severity::warning);
+  EXPECT_EQ(severity_of(cause_named("separate-contexts").value()), Severity::warning);
+  EXPECT_EQ(severity_of(cause_named("no-room").value()), Severity::note);
+  EXPECT_FALSE(cause_named("bad luck"));
+}
+
+TEST(Describe, GivesShortNames) {
+  EXPECT_EQ(short_name({"void cub::detail::reduce<std::pair<int, int>, 4>"}), "reduce");
+  EXPECT_EQ(short_name({"(anonymous namespace)::scale"}), "scale");
+  const Operation upload{.kind = OperationKind::copy, .transfer = {3 << 19, MemoryKind::pinned}};
+  EXPECT_EQ(describe({}, upload), "upload of 1.5 MiB");
+}
+
+}  // namespace
+}  // namespace overlap
