@@ -43,14 +43,17 @@ class Appraiser {
     std::map<Cause, std::vector<Culprit>> by_cause;
     std::size_t replayed_steps = 0;
     for (const Suspect& suspect : suspects_) {
+      const bool is_first = !by_cause.contains(suspect.cause);
       std::vector<Culprit>& culprits = by_cause[suspect.cause];
-      if (replayed_steps >= kStepBudget) break;
+      // Each cause gets a hearing, even once the budget is spent.
+      if (replayed_steps >= kStepBudget && !is_first) continue;
       replayed_steps += std::min<std::size_t>(run_.steps.size(), kMostReplayedSteps);
       if (std::optional<Culprit> culprit = appraise(suspect))
         culprits.push_back(std::move(*culprit));
     }
     std::vector<Culprit> all;
     for (auto& [cause, culprits] : by_cause) {
+      if (culprits.empty()) culprits = appraise_all_lines(cause);
       merge_if_cured_together(culprits);
       std::move(culprits.begin(), culprits.end(), std::back_inserter(all));
     }
@@ -71,7 +74,8 @@ class Appraiser {
     }
     if (matters(suspect, gain)) {
       before.counts_pinned_speed = moves_pageable_memory(suspect);
-      if (before.counts_pinned_speed) gain = gain_from(suspect, before);
+      if (before.counts_pinned_speed)
+        gain.time = std::max(gain.time, gain_from(suspect, before).time);
       culprit.lost = std::min(gain.time, static_cast<double>(run_.span));
       return culprit;
     }
@@ -157,13 +161,25 @@ class Appraiser {
            is_pageable_copy(run_.operation_of(step.first_node));
   }
 
+  /// Many lines may each lose too little to matter, and much together.
+  std::vector<Culprit> appraise_all_lines(Cause cause) {
+    Suspect joint{cause};
+    int lines = 0;
+    for (const Suspect& suspect : suspects_) {
+      if (suspect.cause != cause || suspect.is_routine || suspect.total_delay() == 0) continue;
+      joint.absorb(suspect);
+      ++lines;
+    }
+    std::optional<Culprit> culprit = lines < 2 ? std::nullopt : appraise(joint);
+    return culprit ? std::vector{std::move(*culprit)} : std::vector<Culprit>{};
+  }
+
   void merge_if_cured_together(std::vector<Culprit>& culprits) {
     if (culprits.size() < 2) return;
     Suspect joint{culprits.front().suspect.cause};
     double apart = 0;
     for (const Culprit& culprit : culprits) {
-      joint.holds.insert(joint.holds.end(), culprit.suspect.holds.begin(),
-                         culprit.suspect.holds.end());
+      joint.absorb(culprit.suspect);
       if (!culprit.is_masked) apart += culprit.lost.value_or(0);
     }
     std::optional<Culprit> merged = appraise(joint);

@@ -22,6 +22,9 @@ struct Suspect {
   bool is_routine = false;
   std::vector<Hold> holds;
 
+  void absorb(const Suspect& other) {
+    holds.insert(holds.end(), other.holds.begin(), other.holds.end());
+  }
   Nanoseconds total_delay() const;
   const Hold& worst() const;
 };
