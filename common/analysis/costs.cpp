@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace overlap::analysis {
 namespace {
@@ -20,8 +21,8 @@ constexpr Index kMostReplayedSteps = 20'000;
 constexpr std::size_t kStepBudget = 400'000;
 
 constexpr std::size_t kFewestTinyOperations = 16;
-/// The gap that is left between two nodes of a graph.
-constexpr double kGraphGap = 200;
+/// The time from one tiny node of a graph to the next, as on an H100.
+constexpr Nanoseconds kGraphNode = 1'200;
 
 /// What a cure gains, in nanoseconds.
 struct Gain {
@@ -48,12 +49,14 @@ class Appraiser {
       // Each cause gets a hearing, even once the budget is spent.
       if (replayed_steps >= kStepBudget && !is_first) continue;
       replayed_steps += std::min<std::size_t>(run_.steps.size(), kMostReplayedSteps);
-      if (std::optional<Culprit> culprit = appraise(suspect))
-        culprits.push_back(std::move(*culprit));
+      if (auto culprit = appraise(suspect)) culprits.push_back(std::move(*culprit));
     }
     std::vector<Culprit> all;
     for (auto& [cause, culprits] : by_cause) {
       if (culprits.empty()) culprits = appraise_all_lines(cause);
+      if (cause == Cause::pageable_copy && !culprits.empty()) {
+        culprits = {with_other_slow_copies(culprits)};
+      }
       merge_if_cured_together(culprits);
       std::move(culprits.begin(), culprits.end(), std::back_inserter(all));
     }
@@ -85,11 +88,19 @@ class Appraiser {
     return std::nullopt;
   }
 
+  /// One launch for all the data leaves nothing of the tiny operations' time. A graph leaves some.
   std::optional<Culprit> appraise_launch_rate(const Suspect& suspect) const {
-    const double lost = static_cast<double>(suspect.total_delay()) -
-                        kGraphGap * static_cast<double>(suspect.holds.size());
-    if (suspect.holds.size() < kFewestTinyOperations || lost < least_) return std::nullopt;
-    return Culprit{suspect, lost};
+    Nanoseconds lost = 0;
+    for (const Hold& hold : suspect.holds) {
+      const Nanoseconds duration = run_.items[hold.held].duration();
+      const Nanoseconds left =
+          could_be_batched(evidence_, hold) ? 0 : std::max(duration, kGraphNode);
+      lost += hold.delay + duration - std::max(left, duration - kGraphNode);
+    }
+    if (suspect.holds.size() < kFewestTinyOperations || static_cast<double>(lost) < least_) {
+      return std::nullopt;
+    }
+    return Culprit{suspect, static_cast<double>(lost)};
   }
 
   bool matters(const Suspect& suspect, Gain gain) const {
@@ -172,6 +183,25 @@ class Appraiser {
     }
     std::optional<Culprit> culprit = lines < 2 ? std::nullopt : appraise(joint);
     return culprit ? std::vector{std::move(*culprit)} : std::vector<Culprit>{};
+  }
+
+  /// Whoever pins one buffer should pin them all, so they make one finding. It takes in the copies
+  /// that hold nothing back, but are slow.
+  Culprit with_other_slow_copies(const std::vector<Culprit>& culprits) {
+    Suspect joint{Cause::pageable_copy};
+    std::set<Index> known;
+    for (const Culprit& culprit : culprits) {
+      joint.absorb(culprit.suspect);
+      for (const Hold& hold : culprit.suspect.holds) known.insert(hold.step);
+    }
+    for (const Suspect& other : suspects_) {
+      if (other.cause != Cause::pageable_copy || known.contains(other.worst().step)) continue;
+      double copying = 0;
+      for (const Hold& hold : other.holds)
+        copying += evidence_.workload.time[run_.steps[hold.step].first_node];
+      if (copying >= least_) joint.absorb(other);
+    }
+    return appraise(joint).value_or(culprits.front());
   }
 
   void merge_if_cured_together(std::vector<Culprit>& culprits) {

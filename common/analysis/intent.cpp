@@ -216,15 +216,10 @@ class IntentFinder {
   }
 
   bool is_same_work(Node first, Node second) const {
-    const auto addresses = [&](Node node) {
-      std::uint64_t sum = 0;  // In any order, since a loop may swap its input and output.
-      for (const ByteRange& range : run_.operation_of(node).ranges) sum += range.address;
-      return sum;
-    };
     const Item &a = run_.items[first], &b = run_.items[second];
-    if (a.lane != b.lane || addresses(first) != addresses(second)) return false;
+    if (a.lane != b.lane || run_.data_of(first) != run_.data_of(second)) return false;
     const bool is_same_call = run_.site_of(first) == run_.site_of(second) && a.stream == b.stream;
-    return is_same_call || (a.lane == Lane::upload && addresses(first) != 0);
+    return is_same_call || (a.lane == Lane::upload && run_.data_of(first) != 0);
   }
 
   /// Whether the next stage begins as this one did, once its set-up was over.

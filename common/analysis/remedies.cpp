@@ -106,8 +106,11 @@ std::string plain_remedy(const Evidence& evidence, Cause cause, const Hold& hold
       return "Give independent work a stream of its own, from cudaStreamCreate. Keep in one stream "
              "only the operations that need each other's results.";
     default:
-      return "Do more in each launch or copy, by batching or fusing them. Or capture the sequence "
-             "once as a CUDA graph, and launch the graph.";
+      if (could_be_batched(evidence, hold)) {
+        return "Each works on data of its own, so let one launch or copy cover all of it.";
+      }
+      return "Capture the sequence once as a CUDA graph, and launch the graph. Or fuse the "
+             "operations, so that each does more.";
   }
 }
 

@@ -313,6 +313,12 @@ Run::Run(const Trace& whole, Window window)
   if (streams_used > 0) span = last - first;
 }
 
+std::uint64_t Run::data_of(Node node) const {
+  std::uint64_t sum = 0;
+  for (const ByteRange& range : operation_of(node).ranges) sum += range.address;
+  return sum;
+}
+
 Index Run::context_of(Index stream) const {
   const Index context = trace.streams[stream].context;
   return context == kNone ? 0 : context;

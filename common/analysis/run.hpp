@@ -63,6 +63,9 @@ struct Run {
   bool is_legacy(Node node) const {
     return trace.streams[items[node].stream].kind == StreamKind::legacy;
   }
+  /// The same for operations on the same buffers in any order, as when a loop swaps two. 0 for
+  /// none.
+  std::uint64_t data_of(Node node) const;
   Index context_of(Index stream) const;
   /// The context whose time slice the stream's work shares.
   Index root_context_of(Index stream) const;

@@ -208,6 +208,13 @@ const Hold& Suspect::worst() const {
   return *worst;
 }
 
+bool could_be_batched(const Evidence& evidence, const Hold& hold) {
+  const Run& run = evidence.run;
+  return run.site_of(hold.held) == run.site_of(hold.holder) &&
+         run.data_of(hold.held) != run.data_of(hold.holder) &&
+         !evidence.needs.directly(hold.held, hold.holder);
+}
+
 std::vector<Suspect> find_suspects(const Evidence& evidence) {
   return SuspectFinder(evidence).find();
 }

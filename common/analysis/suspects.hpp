@@ -29,6 +29,9 @@ struct Suspect {
   const Hold& worst() const;
 };
 
+/// Whether a launch-bound operation is the same work as the one before it, on data of its own.
+bool could_be_batched(const Evidence& evidence, const Hold& hold);
+
 /// Every call that might be to blame, by cause and line, longest delay first. Whether it cost
 /// anything is for a replay to say.
 std::vector<Suspect> find_suspects(const Evidence& evidence);

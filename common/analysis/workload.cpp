@@ -146,12 +146,13 @@ class DeviceSweep {
   void finish(Node node) {
     const auto found = std::find_if(running_.begin(), running_.end(),
                                     [&](const Running& each) { return each.node == node; });
-    const Running done = std::move(*found);
+    Running done = std::move(*found);
     running_.erase(found);
     traffic_.add(run_.items[node].lane, context_of(node), -1);
     workload_.time[node] = is_kernel(node) ? wave_time(done) : done.work;
     if (!is_kernel(node)) return;
     room_of(node).release(workload_.shape_of(node), done.placement);
+    last_kernel_ = std::move(done);
     for (Running& each : running_) {
       const std::uint64_t had = each.placement.blocks;
       if (had == each.wanted || run_.items[each.node].end <= now_ + kSlack) continue;
@@ -210,9 +211,12 @@ class DeviceSweep {
     const auto is_local = [&](const Running& each) {
       return context_of(each.node) == context_of(node);
     };
+    const Running* foreign =
+        largest_kernel(node, [&](const Running& each) { return !is_local(each); });
+    // The GPU may be switching contexts just now, with nothing running.
+    const bool had_turn = last_kernel_.node != kNone && !is_local(last_kernel_);
+    blame(Cause::separate_contexts, foreign == nullptr && had_turn ? &last_kernel_ : foreign);
     if (running_.empty()) return;
-    blame(Cause::separate_contexts,
-          largest_kernel(node, [&](const Running& each) { return !is_local(each); }));
 
     GridShape shape = workload_.shape_of(node);
     const std::uint64_t room = room_of(node).room_for(shape);
@@ -244,6 +248,7 @@ class DeviceSweep {
   Traffic traffic_;
   std::map<Index, SmRoom> rooms_;  ///< By context.
   std::vector<Running> running_;
+  Running last_kernel_;  ///< To have ended.
   Nanoseconds now_ = 0;
 };
 

@@ -86,8 +86,7 @@ CASE(polling_before_the_next_launch) {
   preload(busy);
   const Stopwatch watch;
   busy<<<1, 32, 0, streams[0]>>>(2 * kMillisecond);
-  while (!fixed && cudaStreamQuery(streams[0]) == cudaErrorNotReady)
-    continue;  // finding: host-sync
+  while (!fixed && cudaStreamQuery(streams[0]) != cudaSuccess) continue;  // finding: host-sync
   busy<<<1, 32, 0, streams[1]>>>(2 * kMillisecond);
   cudaGetLastError();
   return watch.finish();

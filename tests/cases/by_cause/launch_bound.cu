@@ -1,6 +1,6 @@
 #include "../scenarios.cuh"
 
-constexpr int kSteps = 200;
+constexpr int kSteps = 400;
 
 __global__ void increment(int* value) { *value += 1; }
 
