@@ -21,8 +21,8 @@ constexpr Index kMostReplayedSteps = 20'000;
 constexpr std::size_t kStepBudget = 400'000;
 
 constexpr std::size_t kFewestTinyOperations = 16;
-/// The time from one tiny node of a graph to the next, as on an H100.
-constexpr Nanoseconds kGraphNode = 1'200;
+/// About the time from one tiny node of a graph to the next.
+constexpr Nanoseconds kGraphNode = 1'400;
 
 /// What a cure gains, in nanoseconds.
 struct Gain {

@@ -106,7 +106,7 @@ TEST(LaunchBound, IsOnlyForAGpuThatWaitsForTheHost) {
     if (duration > kUs) {
       expect_none(script.findings(Severity::note));
     } else {
-      expect_only(script.findings(Severity::note), Cause::launch_bound, {10}, 0.5);
+      expect_only(script.findings(Severity::note), Cause::launch_bound, {10}, 0.4);
     }
   }
 }
