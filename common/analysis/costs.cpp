@@ -24,6 +24,9 @@ constexpr std::size_t kFewestTinyOperations = 16;
 /// About the time from one tiny node of a graph to the next.
 constexpr Nanoseconds kGraphNode = 1'400;
 
+/// In bytes a nanosecond, roughly: it only tells a tiny copy's payload from its overhead.
+constexpr Nanoseconds kUsualCopyRate = 25;
+
 /// What a cure gains, in nanoseconds.
 struct Gain {
   double time = 0;
@@ -69,6 +72,7 @@ class Appraiser {
     const Cures as_it_ran = steps_around(suspect.worst());
     Culprit culprit{.suspect = suspect, .is_estimate = is_partial(as_it_ran)};
     Cures before = as_it_ran;
+    before.counts_pinned_speed = slows_other_streams(suspect);
     Gain gain = gain_from(suspect, before);
     if (!matters(suspect, gain) && is_warning(suspect) && !suspect.is_routine) {
       before = with_other_warnings_cured(suspect, as_it_ran);
@@ -92,10 +96,14 @@ class Appraiser {
   std::optional<Culprit> appraise_launch_rate(const Suspect& suspect) const {
     Nanoseconds lost = 0;
     for (const Hold& hold : suspect.holds) {
-      const Nanoseconds duration = run_.items[hold.held].duration();
-      const Nanoseconds left =
-          could_be_batched(evidence_, hold) ? 0 : std::max(duration, kGraphNode);
-      lost += hold.delay + duration - std::max(left, duration - kGraphNode);
+      const Item& item = run_.items[hold.held];
+      Nanoseconds left = std::max(item.duration(), kGraphNode);
+      if (could_be_batched(evidence_, hold)) {
+        const auto bytes = static_cast<Nanoseconds>(run_.operation_of(hold.held).transfer.bytes);
+        left = item.lane == Lane::kernel ? left - kGraphNode
+                                         : std::min(item.duration(), bytes / kUsualCopyRate);
+      }
+      lost += hold.delay + item.duration() - left;
     }
     if (suspect.holds.size() < kFewestTinyOperations || static_cast<double>(lost) < least_) {
       return std::nullopt;
@@ -105,7 +113,7 @@ class Appraiser {
 
   bool matters(const Suspect& suspect, Gain gain) const {
     if (gain.time < least_) return false;
-    if (gain.overlap >= least_ && !suspect.is_routine) return true;
+    if (gain.overlap >= least_ / 2 && !suspect.is_routine) return true;
     // A real GPU does not show whether the host needed the results in the meantime.
     const double least_idle =
         std::max(kLeastIdleLoss, kLeastIdleShare * static_cast<double>(run_.span));
@@ -133,7 +141,9 @@ class Appraiser {
     std::size_t count = 0;
     for (const Hold& hold : suspect.holds) {
       if (hold.step < cures.first_step() || hold.step >= cures.end_step()) continue;
-      cures.cure(suspect.cause, hold.step);
+      // A copy that only stood in line needs another order of issue, not another engine.
+      const bool stood_in_line = suspect.cause == Cause::copy_engine && hold.obstacle == nullptr;
+      cures.cure(stood_in_line ? Cause::queue_limit : suspect.cause, hold.step);
       ++count;
     }
     return count;
@@ -163,6 +173,15 @@ class Appraiser {
       }
     }
     return cures;
+  }
+
+  /// A pageable copy holds the host for as long as it takes, so where other streams' work is
+  /// waiting to be issued, its low speed is part of the harm.
+  bool slows_other_streams(const Suspect& suspect) const {
+    return suspect.cause == Cause::pageable_copy &&
+           std::any_of(suspect.holds.begin(), suspect.holds.end(), [&](const Hold& hold) {
+             return hold.held != kNone && !run_.is_legacy(run_.steps[hold.step].first_node);
+           });
   }
 
   bool moves_pageable_memory(const Suspect& suspect) const {

@@ -1,37 +1,26 @@
 #include "analysis/intent.hpp"
 
 #include <algorithm>
-#include <map>
-#include <string_view>
+#include <set>
 #include <unordered_map>
 #include <utility>
+
+#include "analysis/stages.hpp"
 
 namespace overlap::analysis {
 namespace {
 
 /// A first launch this many times shorter than a later one was a warm-up.
-constexpr Nanoseconds kWarmUpRatio = 4;
-
-/// One thread's operations from one of its waits to the next, and the calls that part them from the
-/// next stage. A blocking download and an event in the legacy stream count as waits.
-struct Stage {
-  std::vector<Node> operations;
-  std::vector<Index> streams;  ///< Sorted.
-  std::vector<Index> steps;
-  std::size_t first_wait = kNone;  ///< In `steps`.
-  bool follows_clock = false;      ///< The thread had read a clock before it began.
-  bool reads_clock = false;        ///< After the wait.
-  bool reads_events = false;
-  bool sets_up = false;  ///< It allocates, frees, creates or destroys after the wait.
-
-  bool is_over() const { return first_wait != kNone; }
-};
+constexpr Nanoseconds kWarmUpRatio = 8;
+/// Two launches whose times differ by more than this factor did not do the same work.
+constexpr double kRepeatRatio = 2;
 
 class IntentFinder {
  public:
   explicit IntentFinder(const Evidence& evidence)
       : run_(evidence.run),
         needs_(evidence.needs),
+        workload_(evidence.workload),
         intents_(run_.steps.size(), Intent::none),
         kernels_(run_.trace.kernels.size()),
         works_with_others_(run_.trace.streams.size()),
@@ -45,12 +34,12 @@ class IntentFinder {
 
   std::vector<Intent> find() && {
     // The first pass learns which streams the program ever uses together.
-    for_each_stage([&](const Stage&, const Stage& stage, const Stage&) {
+    for_each_stage(run_, [&](const Stage&, const Stage& stage, const Stage&) {
       if (stage.streams.size() < 2) return;
       for (const Index stream : stage.streams) works_with_others_[stream] = true;
     });
-    for_each_stage([&](const Stage& before, const Stage& stage, const Stage& next) {
-      if (!stage.steps.empty()) judge(before, stage, next);
+    for_each_stage(run_, [&](const Stage& before, const Stage& stage, const Stage& next) {
+      judge(before, stage, next);
     });
     return std::move(intents_);
   }
@@ -61,10 +50,6 @@ class IntentFinder {
     Node last = kNone;
     Nanoseconds longest = 0;
   };
-  struct ThreadStages {
-    Stage before, stage, next;
-    bool has_read_clock = false;
-  };
 
   void survey(Node node) {
     const Item& item = run_.items[node];
@@ -74,68 +59,6 @@ class IntentFinder {
     if (item.lane != Lane::kernel) return;
     KernelHistory& history = kernels_[run_.operation_of(node).launch.kernel];
     history = {std::min(history.first, node), node, std::max(history.longest, item.duration())};
-  }
-
-  template <class Visit>
-  void for_each_stage(Visit visit) const {
-    std::map<Index, ThreadStages> threads;
-    const auto shift = [&](ThreadStages& thread) {
-      std::vector<Index>& streams = thread.next.streams;
-      std::sort(streams.begin(), streams.end());
-      streams.erase(std::unique(streams.begin(), streams.end()), streams.end());
-      visit(thread.before, thread.stage, thread.next);
-      thread.before = std::exchange(thread.stage, std::move(thread.next));
-      thread.next = {.follows_clock = thread.has_read_clock};
-    };
-    for (Index index = 0; index < run_.steps.size(); ++index) {
-      ThreadStages& thread = threads[run_.call_of(index).thread];
-      if (run_.call_of(index).after_clock_read) {
-        thread.has_read_clock = true;
-        thread.next.reads_clock = thread.next.is_over();
-        if (thread.next.operations.empty()) thread.next.follows_clock = true;
-      }
-      if (thread.next.is_over() && opens_stage(index)) shift(thread);
-      add_to(thread.next, index);
-    }
-    for (auto& [number, thread] : threads) {
-      shift(thread);
-      shift(thread);
-    }
-  }
-
-  bool is_blocking_download(Index index) const {
-    const Step& step = run_.steps[index];
-    return run_.call_of(index).kind == CallKind::blocking_copy && step.first_node < step.end_node &&
-           run_.items[step.first_node].lane == Lane::download;
-  }
-
-  bool opens_stage(Index index) const {
-    const Step& step = run_.steps[index];
-    return !is_blocking_download(index) &&
-           std::any_of(run_.items.begin() + step.first_node, run_.items.begin() + step.end_node,
-                       [](const Item& item) { return item.lane != Lane::none; });
-  }
-
-  void add_to(Stage& stage, Index index) const {
-    const Step& step = run_.steps[index];
-    const Call& call = run_.call_of(index);
-    bool waits = is_explicit_wait(call.kind) || is_blocking_download(index);
-    for (Node node = step.first_node; node < step.end_node; ++node) {
-      waits = waits || (call.kind == CallKind::record_event && run_.is_legacy(node));
-      if (run_.items[node].lane == Lane::none || is_blocking_download(index)) continue;
-      stage.operations.push_back(node);
-      stage.streams.push_back(run_.items[node].stream);
-    }
-    if (waits && !stage.is_over()) stage.first_wait = stage.steps.size();
-    stage.steps.push_back(index);
-    if (!stage.is_over()) return;
-    const std::string_view name =
-        call.kind == CallKind::other ? run_.trace.names[call.name] : std::string_view{};
-    const auto mentions = [&](std::string_view word) { return name.find(word) != name.npos; };
-    stage.reads_events = stage.reads_events || mentions("EventElapsedTime");
-    stage.sets_up = stage.sets_up || call.kind == CallKind::allocate ||
-                    call.kind == CallKind::free || mentions("StreamCreate") ||
-                    mentions("StreamDestroy");
   }
 
   void judge(const Stage& before, const Stage& stage, const Stage& next) {
@@ -149,7 +72,7 @@ class IntentFinder {
         ending == Intent::measurement || (ending == Intent::repeat && !stage.follows_clock);
     for (std::size_t position = 0; position < stage.steps.size(); ++position) {
       const Index index = stage.steps[position];
-      if (position >= stage.first_wait && ending != Intent::none) {
+      if (position >= stage.first_wait && is_excused_by(ending, index)) {
         intents_[index] = ending;
       } else if (is_set_up(index, has_free_kernel) || ending == Intent::preparation ||
                  (may_warm_up && loads_for_later(index, stage)) ||
@@ -158,6 +81,15 @@ class IntentFinder {
       }
     }
     if (ending != Intent::none) legacy_sites_.clear();
+  }
+
+  /// Only the calls that end a stage share its purpose. A free or a copy among them may be waiting
+  /// for more than they are.
+  bool is_excused_by(Intent ending, Index index) const {
+    const CallKind kind = run_.call_of(index).kind;
+    if (ending == Intent::none) return false;
+    return is_explicit_wait(kind) || kind == CallKind::record_event ||
+           (kind == CallKind::blocking_copy && ending != Intent::finish);
   }
 
   Intent ending_of(const Stage& stage, const Stage& next) const {
@@ -184,13 +116,15 @@ class IntentFinder {
     return !any_operation(stage, [&](Node node) { return !run_.is_legacy(node); });
   }
 
-  /// Legacy copies and sets, and first launches of kernels that do their real work later.
+  /// First launches of kernels that do their real work later, and legacy work before a clock
+  /// starts.
   bool is_warm_up(const Stage& stage) const {
     return !stage.operations.empty() && !any_operation(stage, [&](Node node) {
-      if (!is_kernel(node)) return !run_.is_legacy(node);
+      const bool is_untimed_legacy = run_.is_legacy(node) && !stage.follows_clock;
+      if (!is_kernel(node)) return !is_untimed_legacy;
       const KernelHistory& history = history_of(node);
       const bool is_brief = run_.items[node].duration() * kWarmUpRatio <= history.longest;
-      const bool is_apart = run_.is_legacy(node) && !run_.is_legacy(history.last);
+      const bool is_apart = is_untimed_legacy && !run_.is_legacy(history.last);
       const bool is_first = history.first >= stage.operations.front();
       return !(is_first && history.last > stage.operations.back() && (is_brief || is_apart));
     });
@@ -218,12 +152,16 @@ class IntentFinder {
   bool is_same_work(Node first, Node second) const {
     const Item &a = run_.items[first], &b = run_.items[second];
     if (a.lane != b.lane || run_.data_of(first) != run_.data_of(second)) return false;
-    const bool is_same_call = run_.site_of(first) == run_.site_of(second) && a.stream == b.stream;
-    return is_same_call || (a.lane == Lane::upload && run_.data_of(first) != 0);
+    if (a.lane == Lane::upload && run_.data_of(first) != 0) return true;
+    const double one = workload_.alone(run_, first), other = workload_.alone(run_, second);
+    return run_.site_of(first) == run_.site_of(second) && a.stream == b.stream &&
+           std::max(one, other) <= kRepeatRatio * std::min(one, other) + kSlack;
   }
 
   /// Whether the next stage begins as this one did, once its set-up was over.
   bool starts_over(const Stage& stage, const Stage& next) const {
+    // Inside one timing, only the same data shows that a round is a repeat and not the next batch.
+    if (stage.follows_clock && run_.data_of(next.operations.front()) == 0) return false;
     Nanoseconds earlier_work_ends = std::numeric_limits<Nanoseconds>::min();
     for (auto node = stage.operations.begin(); node != stage.operations.end(); ++node) {
       if (!is_same_work(*node, next.operations.front())) {
@@ -268,11 +206,12 @@ class IntentFinder {
     const Index first = legacy_sites_.try_emplace(run_.site_of(node), index).first->second;
     if (first < last_stream_kernel_ || run_.items[node].lane == Lane::download) return false;
     if (step.running != kNone && !run_.is_legacy(step.running)) return false;
-    return is_kernel(node) ? feeds_another_stream_[node] : !has_free_kernel;
+    return !has_free_kernel && (!is_kernel(node) || feeds_another_stream_[node]);
   }
 
   const Run& run_;
   const Dependencies& needs_;
+  const Workload& workload_;
   std::vector<Intent> intents_;
   std::vector<KernelHistory> kernels_;
   std::vector<bool> works_with_others_;     ///< By stream.

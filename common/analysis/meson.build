@@ -12,6 +12,7 @@ analysis_sources = files(
   'run.cpp',
   'simulation.cpp',
   'sm_room.cpp',
+  'stages.cpp',
   'suspects.cpp',
   'traffic.cpp',
   'what_if.cpp',

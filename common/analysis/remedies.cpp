@@ -46,6 +46,12 @@ std::string default_stream_remedy(const Run& run, const Hold& hold) {
   } else if (run.items[run.steps[hold.step].first_node].lane == Lane::kernel) {
     own = "Launch it in a stream of your own: kernel<<<blocks, threads, 0, stream>>>.";
   }
+  if (hold.holder != kNone && run.is_legacy(hold.holder)) {
+    return fmt::format(
+        "{} Or give each thread its own default stream: use cudaStreamPerThread, or compile this "
+        "file with --default-stream per-thread.",
+        own);
+  }
   return fmt::format(
       "{} If you cannot change it, create the other streams with cudaStreamNonBlocking, and order "
       "them with events where they do need it.",
@@ -81,12 +87,11 @@ std::string plain_remedy(const Evidence& evidence, Cause cause, const Hold& hold
       return "Free the memory after all the work has been issued, or keep one buffer and reuse it. "
              "For device memory, cudaMallocAsync and cudaFreeAsync in the stream wait for nothing.";
     case Cause::lazy_loading:
-      return fmt::format(
-          "{} Running with CUDA_MODULE_LOADING=EAGER loads all of a module's kernels with it.",
-          kind == CallKind::enqueue
-              ? "Load the kernel before any work starts, with cudaFuncGetAttributes(&attributes, "
-                "kernel) or a warm-up launch."
-              : "Move this call to before the first launch.");
+      if (kind != CallKind::enqueue)
+        return "Load every module before any work starts, and each of its kernels too, with "
+               "cuModuleGetFunction or cudaFuncGetAttributes.";
+      return "Load the kernel before any work starts, with cudaFuncGetAttributes(&attributes, "
+             "kernel) or a warm-up launch. Or run with CUDA_MODULE_LOADING=EAGER.";
     case Cause::carveout: return carveout_remedy(evidence, hold);
     case Cause::queue_limit:
       return "Issue breadth first: every stream's first operation, then every stream's second. Or "
@@ -99,6 +104,10 @@ std::string plain_remedy(const Evidence& evidence, Cause cause, const Hold& hold
              "Otherwise launch fewer or smaller blocks, launch small kernels before big ones, or "
              "give urgent work a stream from cudaStreamCreateWithPriority.";
     case Cause::copy_engine:
+      if (hold.obstacle == nullptr) {
+        return "The engine takes copies in the order of issue. Issue every upload first, then the "
+               "kernels, and then every download.";
+      }
       return "If the link is busy throughout, only copying fewer bytes helps. Otherwise issue "
              "first "
              "the copies that other work waits for, and split big copies into chunks.";

@@ -196,7 +196,10 @@ class RunReader {
     for (const Node ahead : {state.operation, state.marker}) {
       if (ahead == kNone || run_.items[ahead].stream == item.stream) continue;
       const Nanoseconds left = run_.items[ahead].start;
-      if (left <= released || left > item.start + kSlack) continue;
+      // One that was ready first, and only lacked room or an engine, would have gone first anyway.
+      const bool was_blocked =
+          run_.items[ahead].ready() > released || run_.items[ahead].queue_ahead != kNone;
+      if (!was_blocked || left <= released || left > item.start + kSlack) continue;
       item.queue_ahead = ahead;
       released = left;
     }

@@ -12,7 +12,6 @@
 namespace overlap::analysis {
 namespace {
 
-constexpr int kResidentGrids = 128;
 /// A long kernel's waves are run several at a time, in about this many batches.
 constexpr std::uint64_t kBatchesPerKernel = 8;
 /// A kernel that takes less than this share of a resource does not notice a shortage of it.

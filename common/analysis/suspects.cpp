@@ -15,6 +15,10 @@ constexpr Nanoseconds kTinyOperation = 20 * kMicrosecond;
 /// A longer pause between two tiny operations is the host's own work, not the cost of a launch.
 constexpr Nanoseconds kLaunchPause = 50 * kMicrosecond;
 
+/// A copy up to this size costs little but its fixed overhead.
+constexpr std::uint64_t kTinyCopyBytes = 16 * 1024;
+constexpr std::size_t kNearbySteps = 16;
+
 /// One number for all the sites on one line, however the program reached it.
 std::vector<Index> lines_of_sites(const Trace& trace) {
   std::map<std::pair<std::string_view, int>, Index> known;
@@ -42,11 +46,7 @@ class SuspectFinder {
         lines_(lines_of_sites(run_.trace)) {}
 
   std::vector<Suspect> find() && {
-    // A wait after the last operation has been issued holds nothing back.
-    const Index last_step = run_.items.empty() ? 0 : run_.items.back().step;
-    for (Index step = 0; step < last_step; ++step) check_wait(step);
-    if (!run_.items.empty() && run_.steps[last_step].wait == Cause::lazy_loading)
-      check_wait(last_step);
+    for (Index step = 0; step < run_.steps.size(); ++step) check_wait(step);
     check_legacy_stream();
     for (Node node = 0; node < run_.items.size(); ++node) {
       if (run_.items[node].lane == Lane::none || run_.operation_of(node).in_graph) continue;
@@ -80,7 +80,8 @@ class SuspectFinder {
 
   void check_wait(Index index) {
     const Step& step = run_.steps[index];
-    if (!step.wait || step.end_node == 0) return;
+    // Before the first operation there is nothing to wait for, and after the last nothing to hold.
+    if (!step.wait || step.end_node == 0 || step.first_node == run_.items.size()) return;
     const Nanoseconds delay = run_.woke(step) - step.start;
     const CallKind kind = run_.call_of(index).kind;
     if (delay == 0 && (kind == CallKind::query_stream || kind == CallKind::query_event)) return;
@@ -95,8 +96,22 @@ class SuspectFinder {
       hold.holder = last_followed(step.end_node - 1);
       if (copy.follows - step.start <= kSlack || hold.holder == kNone) hold.holder = copy.latest;
       hold.delay = step.end - step.start;
+      hold.held = next_in_another_stream(index);
     }
     add(*step.wait, hold, is_routine);
+  }
+
+  /// The next operation in a stream other than the step's, unless the host waits first.
+  Node next_in_another_stream(Index index) const {
+    const Index stream = run_.items[run_.steps[index].first_node].stream;
+    const std::size_t end = std::min(run_.steps.size(), index + kNearbySteps);
+    for (Index later = index + 1; later < end && !is_explicit_wait(run_.call_of(later).kind);
+         ++later) {
+      for (Node node = run_.steps[later].first_node; node < run_.steps[later].end_node; ++node) {
+        if (run_.items[node].lane != Lane::none && run_.items[node].stream != stream) return node;
+      }
+    }
+    return kNone;
   }
 
   /// The last to end of the operations that the node was guaranteed to follow.
@@ -110,33 +125,45 @@ class SuspectFinder {
     return last;
   }
 
+  Index thread_of(Node node) const { return run_.call_of(run_.items[node].step).thread; }
+
+  /// What a legacy node had to wait for in a blocking stream or, failing that, of another thread.
+  Hold legacy_hold(Node node) const {
+    Hold hold{run_.items[node].step, last_followed(node, EdgeKind::legacy_barrier)};
+    const Node before = last_followed(node, EdgeKind::stream_order);
+    if (hold.holder == kNone && before != kNone && thread_of(before) != thread_of(node)) {
+      hold.holder = before;
+    }
+    if (hold.holder != kNone) {
+      hold.delay = std::max<Nanoseconds>(0, run_.items[hold.holder].end - run_.items[node].issued);
+    }
+    return hold;
+  }
+
   void check_legacy_stream() {
     std::map<Node, Hold> barriers;
-    bool has_blocking_work = false;
+    bool is_shared = false;
     for (Node node = 0; node < run_.items.size(); ++node) {
       const Item& item = run_.items[node];
       if (run_.is_legacy(node)) {
-        if (intents_[item.step] != Intent::none || run_.steps[item.step].wait == Cause::host_sync) {
-          continue;
-        }
-        const Node holder = last_followed(node, EdgeKind::legacy_barrier);
-        const Nanoseconds delay = holder == kNone ? 0 : run_.items[holder].end - item.issued;
-        barriers.emplace_hint(barriers.end(), node,
-                              Hold{item.step, holder, kNone, std::max<Nanoseconds>(0, delay)});
+        const bool is_blocking_copy = run_.steps[item.step].wait == Cause::host_sync;
+        if (intents_[item.step] != Intent::none || is_blocking_copy) continue;
+        const Hold& hold = barriers.emplace_hint(barriers.end(), node, legacy_hold(node))->second;
+        is_shared = is_shared || hold.holder != kNone;
         continue;
       }
-      has_blocking_work =
-          has_blocking_work || run_.trace.streams[item.stream].kind == StreamKind::blocking;
       for (const Edge& edge : run_.ordering.predecessors(node)) {
+        if (edge.kind != EdgeKind::legacy_barrier) continue;
+        is_shared = true;
         const auto barrier = barriers.find(edge.from);
-        if (edge.kind != EdgeKind::legacy_barrier || barrier == barriers.end()) continue;
+        if (barrier == barriers.end() || barrier->second.held != kNone || item.lane == Lane::none)
+          continue;
         Hold& hold = barrier->second;
-        if (hold.held != kNone || item.lane == Lane::none) continue;
         hold.held = node;
         hold.delay = std::max(hold.delay, run_.items[edge.from].end - item.issued);
       }
     }
-    if (!has_blocking_work) return;
+    if (!is_shared) return;
     for (const auto& [node, hold] : barriers) add(Cause::default_stream, hold);
   }
 
@@ -166,21 +193,30 @@ class SuspectFinder {
     }
   }
 
-  /// Tiny operations that found the GPU idle and started at once, with no wait in between.
+  /// Tiny operations that found the GPU idle and started at once, and pieces of what could be one
+  /// copy.
   void check_launch_rate() {
     Node latest = kNone;
-    for (const Step& step : run_.steps) {
-      if (step.wait) latest = kNone;
-      for (Node node = step.first_node; node < step.end_node; ++node) {
-        const Item& item = run_.items[node];
-        if (item.lane == Lane::none) continue;
-        const Nanoseconds idle = latest == kNone ? 0 : item.start - run_.items[latest].end;
-        if (idle > 0 && idle < kLaunchPause && item.duration() < kTinyOperation &&
-            item.start - item.issued < kSlack && !run_.operation_of(node).in_graph) {
-          add(Cause::launch_bound, {item.step, latest, node, idle});
-        }
-        if (latest == kNone || item.end > run_.items[latest].end) latest = node;
+    Index step = 0;
+    for (Node node = 0; node < run_.items.size(); ++node) {
+      const Item& item = run_.items[node];
+      for (; step < item.step; ++step) {
+        // On the virtual GPU, the idle time after a wait is that wait's own finding.
+        const bool is_apart = run_.trace.device.is_virtual || intents_[step] == Intent::measurement;
+        if (is_apart && is_explicit_wait(run_.call_of(step).kind)) latest = kNone;
       }
+      if (item.lane == Lane::none) continue;
+      if (latest != kNone && item.duration() < kTinyOperation &&
+          !run_.operation_of(node).in_graph) {
+        const Hold hold{item.step, latest, node, item.start - run_.items[latest].end};
+        const bool is_piece = item.lane != Lane::kernel && could_be_batched(evidence_, hold) &&
+                              run_.operation_of(node).transfer.bytes <= kTinyCopyBytes;
+        const bool went_at_once = hold.delay > 0 && item.start - item.issued < kSlack;
+        if (hold.delay >= 0 && hold.delay < kLaunchPause && (is_piece || went_at_once)) {
+          add(Cause::launch_bound, hold);
+        }
+      }
+      if (latest == kNone || item.end > run_.items[latest].end) latest = node;
     }
   }
 

@@ -10,7 +10,7 @@ namespace {
 
 /// From one operation's end to the start of the next, where the trace does not show it.
 constexpr Nanoseconds kHandOver = 2 * kMicrosecond;
-/// What a call costs the host when it does not wait.
+/// What a copy costs the host when it does not wait.
 constexpr Nanoseconds kQuickCall = 3 * kMicrosecond;
 /// A thread that makes no call for this long may be waiting for another.
 constexpr Nanoseconds kThreadPause = 100 * kMicrosecond;
@@ -83,7 +83,9 @@ class Planner {
 
     const Nanoseconds woke = step.holds_host ? run_.woke(step) : step.start;
     Nanoseconds own_time = std::max<Nanoseconds>(0, step.end - woke);
-    if (is_cured && !is_load) own_time = std::min(own_time, kQuickCall);
+    if (is_cured && !is_load) {
+      own_time = step.first_node < step.end_node ? std::min(own_time, kQuickCall) : 0;
+    }
     const Index exit = add_point();
     link(entry, exit, own_time);
     if (step.wait && step.holds_host && !is_cured) {
@@ -167,8 +169,7 @@ class Planner {
     if (const auto load = loads_.find(item.load); load != loads_.end()) {
       link(load->second, own, hand_over);
     }
-    if (item.queue_ahead != kNone && !cures_.has(Cause::queue_limit, item.step) &&
-        !cures_.has(Cause::copy_engine, item.step)) {
+    if (item.queue_ahead != kNone && !cures_.has(Cause::queue_limit, item.step)) {
       link(planned(item.queue_ahead).own, own, 0, true);
     }
     unawaited_[run_.root_context_of(item.stream)].push_back(own);
@@ -201,13 +202,18 @@ class Planner {
   }
 
   /// Places a node that a cure takes out of the legacy stream, and returns the barrier that is
-  /// left. A kernel that shares no data with another stream goes to one new stream, with its like.
+  /// left. A kernel that shares no data with another stream goes to one new stream, with its
+  /// thread's others.
   Index follow_earlier_legacy_work(Node node, Index own) {
     const std::span<const Node> inputs = evidence_.needs.of_node[node];
     const bool keeps_order = run_.items[node].lane == Lane::kernel &&
                              std::all_of(inputs.begin(), inputs.end(),
                                          [&](Node input) { return run_.is_legacy(input); });
-    if (keeps_order) link(std::exchange(last_moved_kernel_, own), own, kHandOver);
+    if (keeps_order) {
+      const Index thread = run_.call_of(run_.items[node].step).thread;
+      link(std::exchange(moved_kernels_.try_emplace(thread, kNone).first->second, own), own,
+           kHandOver);
+    }
     for (const Edge& edge : run_.ordering.predecessors(node)) {
       if (edge.kind != EdgeKind::stream_order && edge.kind != EdgeKind::graph) continue;
       link(planned(edge.from).barrier, own);
@@ -224,7 +230,7 @@ class Planner {
   std::vector<Planned> planned_;
   double pinned_rate_;
   Index origin_;
-  Index last_moved_kernel_ = kNone;
+  std::map<Index, Index> moved_kernels_;           ///< The last of each thread.
   std::map<Index, Return> returns_;                ///< The last of each thread.
   std::map<Index, std::vector<Index>> unawaited_;  ///< By context: since its last device-wide wait.
   std::unordered_map<Index, Index> loads_;         ///< By step: the point that the load waits for.

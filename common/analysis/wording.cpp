@@ -117,13 +117,23 @@ class Narrator {
 
   /// Goes on from "It".
   std::string host_wait() const {
-    if (hold_.delay <= kSlack || hold_.holder == kNone) {
+    if (hold_.delay == 0 || hold_.holder == kNone) {
       return fmt::format(
-          "had little to wait for in this run, but once nothing else holds the host, it will hold "
+          "had nothing to wait for in this run, but once nothing else holds the host, it will hold "
           "back {}.",
           held_back());
     }
+    if (!step_.holds_host) {
+      return fmt::format("kept {} waiting for {}, until {} had ended.", held_back(), delay_,
+                         mention(hold_.holder));
+    }
     const bool is_own = run_.items[hold_.holder].step == hold_.step;
+    if (hold_.held == kNone && !is_own) {
+      return fmt::format(
+          "waited {} for {}, when it could have been running.",
+          duration_text(static_cast<double>(run_.items[hold_.holder].end - step_.start)),
+          mention(hold_.holder));
+    }
     return fmt::format("held the host for {}, until {} had ended, and so {} was issued late.",
                        delay_, is_own ? "the copy" : mention(hold_.holder), held_back());
   }
@@ -148,6 +158,8 @@ class Narrator {
     std::string text =
         fmt::format("{} is in the default stream, which is a barrier to every blocking stream. ",
                     run_.items[own].lane == Lane::kernel ? noun(own) : call_);
+    if (hold_.holder != kNone && run_.is_legacy(hold_.holder))
+      text += "All host threads share it. ";
     if (hold_.delay <= kSlack) {
       return text +
              "It delayed little in this run, but will keep the streams apart once nothing else "
@@ -162,16 +174,18 @@ class Narrator {
   }
 
   std::string lazy_loading() const {
-    const bool is_launch = hold_.held != kNone && run_.items[hold_.held].step == hold_.step;
-    const std::string rule = "A load waits for the kernels that are running";
-    if (!is_launch) {
+    const Node own = step_.first_node;
+    const char* rule = "A load waits for the work that is running";
+    if (own == step_.end_node || run_.items[own].lane != Lane::kernel) {
       return fmt::format("{} loads code onto the GPU. {}. It {}", call_, rule, host_wait());
     }
-    const std::string text = fmt::format("This is the first launch of {}, so CUDA loads it now. {}",
-                                         noun(hold_.held), rule);
-    if (hold_.delay <= kSlack)
-      return text + ", as this one will once nothing else keeps the kernels apart.";
-    return text + fmt::format(": it waited {} for {}.", delay_, mention(hold_.holder));
+    std::string text =
+        fmt::format("This is the first launch of {}, so CUDA loads it now. {}", noun(own), rule);
+    if (hold_.delay <= kSlack) return text + ", as this one will once nothing else holds it back.";
+    text += fmt::format(": it waited {} for {}.", delay_, mention(hold_.holder));
+    return hold_.held == own
+               ? text
+               : text + fmt::format(" So did all later work, such as {}.", held_back());
   }
 
   /// Goes on from the subject.
@@ -190,28 +204,37 @@ class Narrator {
   }
 
   std::string queue_limit() const {
+    const bool is_marker = run_.items[run_.items[hold_.held].queue_ahead].lane == Lane::none;
+    const std::string ahead = is_marker ? "an event that was waiting for " + mention(hold_.holder)
+                                        : mention(hold_.holder) + ", which could not start yet";
     return fmt::format(
-        "{} was ready, but waited {} in a hardware queue behind another stream's work, which was "
-        "itself still waiting: {}. The program uses {} streams, and the GPU has {} queues for "
-        "them.",
-        subject(), delay_, mention(hold_.holder), run_.streams_used, trace_.device.hardware_queues);
+        "{} was ready, but waited {} in a hardware queue that it shares with another stream, "
+        "behind {}. The program uses {} streams, and the GPU has {} queues for them.",
+        subject(), delay_, ahead, run_.streams_used, trace_.device.hardware_queues);
   }
 
   std::string no_room() const {
     const Obstacle& obstacle = *hold_.obstacle;
+    if (!obstacle.scarce && obstacle.room > 0) {
+      return fmt::format("{} waited {}, because the GPU runs at most {} kernels at once.",
+                         subject(), delay_, kResidentGrids);
+    }
     if (!obstacle.scarce) {
       return fmt::format(
           "{} waited {} behind {}, whose {} blocks were still being placed. No kernel overtakes an "
           "earlier one of the same priority.",
           subject(), delay_, mention(hold_.holder), run_.operation_of(hold_.holder).launch.blocks);
     }
-    const Launch& launch = run_.operation_of(hold_.held).launch;
+    const std::string room = obstacle.room == 0
+                                 ? "none of its"
+                                 : fmt::format("only {} of its {}", obstacle.room,
+                                               run_.operation_of(hold_.held).launch.blocks);
     const Launch& other = run_.operation_of(hold_.holder).launch;
     return fmt::format(
-        "{}{}, because the SMs had no {} to spare: there was room for {} of its {} blocks. {} was "
-        "running, with {} blocks of {} threads.",
-        subject(), waited(), name_of(*obstacle.scarce), obstacle.room, launch.blocks,
-        mention(hold_.holder), other.blocks, other.threads_per_block);
+        "{}{}, because the SMs had no {} to spare: there was room for {} blocks. {} was running, "
+        "with {} blocks of {} threads.",
+        subject(), waited(), name_of(*obstacle.scarce), room, mention(hold_.holder), other.blocks,
+        other.threads_per_block);
   }
 
   std::string copy_engine() const {
@@ -230,8 +253,8 @@ class Narrator {
       running += static_cast<double>(run_.items[hold.held].duration());
     const auto count = static_cast<double>(suspect.holds.size());
     return fmt::format(
-        "The GPU finishes tiny operations, such as {}, faster than the host can issue them. {} of "
-        "them ran for {} each on average, and the GPU sat idle for {} before each.",
+        "The operations here, such as {}, are so tiny that issuing them costs more than their "
+        "work. {} of them ran for {} each on average, and the GPU sat idle for {} before each.",
         noun(hold_.held), suspect.holds.size(), duration_text(running / count),
         duration_text(static_cast<double>(suspect.total_delay()) / count));
   }
@@ -294,7 +317,11 @@ bool rests_on_independence(Cause cause) {
 
 Finding finding_of(const Evidence& evidence, const Culprit& culprit) {
   const Run& run = evidence.run;
-  const Suspect& suspect = culprit.suspect;
+  Suspect suspect = culprit.suspect;
+  // Where some of the calls did wait, those that found nothing running are not worth a mention.
+  if (suspect.total_delay() > 0 && suspect.cause != Cause::launch_bound) {
+    std::erase_if(suspect.holds, [](const Hold& hold) { return hold.delay == 0; });
+  }
   Hold worst = suspect.worst();
   if (run.steps[worst.step].wait == suspect.cause) worst.held = first_held_back(evidence, worst);
 

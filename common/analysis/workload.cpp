@@ -174,6 +174,7 @@ class DeviceSweep {
   void explain_wait(Node node) {
     const Item& item = run_.items[node];
     if (is_kernel(node)) return explain_kernel(node, true);
+    if (item.queue_ahead != kNone) return;  // The line is to blame, not the engine.
     for (const Running& each : running_) {
       if (!share_engine(run_.trace.device, item.lane, run_.items[each.node].lane)) continue;
       workload_.obstacles.push_back(
@@ -224,7 +225,11 @@ class DeviceSweep {
       const auto is_placing = [&](const Running& each) {
         return is_local(each) && each.placement.blocks < run_.operation_of(each.node).launch.blocks;
       };
-      if (waited) blame(Cause::no_room, largest_kernel(node, is_placing));
+      if (waited && traffic_.running(Lane::kernel) >= kResidentGrids) {
+        blame(Cause::no_room, largest_kernel(node, is_local), room);
+      } else if (waited) {
+        blame(Cause::no_room, largest_kernel(node, is_placing));
+      }
       return;
     }
     shape.any_split = true;

@@ -7,6 +7,9 @@
 
 namespace overlap::analysis {
 
+/// The most kernels that a GPU runs at once.
+inline constexpr int kResidentGrids = 128;
+
 /// An operation that was ready, and found the device taken.
 struct Obstacle {
   Cause cause = Cause::no_room;
@@ -15,7 +18,8 @@ struct Obstacle {
   Nanoseconds delay = 0;
   /// For no-room, what ran out. Nothing did, if it queued behind the holder.
   std::optional<Resource> scarce;
-  std::uint64_t room = 0;  ///< For how many of its blocks.
+  std::uint64_t room = 0;  ///< For how many of its blocks. If for any, and nothing ran out, there
+                           ///< were too many kernels.
 };
 
 /// What each operation asks of the device, with the effect of its neighbours taken out.

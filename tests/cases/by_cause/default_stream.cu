@@ -1,3 +1,5 @@
+#include <pthread.h>
+
 #include "../scenarios.cuh"
 
 CASE(memset_between_launches) {
@@ -41,5 +43,23 @@ CASE(library_that_takes_no_stream) {
   busy<<<1, 32, 0, streams[0]>>>(3 * kMillisecond);
   library_call();
   busy<<<1, 32, 0, streams[1]>>>(2 * kMillisecond);
+  return watch.finish();
+}
+
+void* serve(void* stream) {
+  busy<<<1, 32, 0, static_cast<cudaStream_t>(stream)>>>(2 *
+                                                        kMillisecond);  // finding: default-stream
+  cudaStreamSynchronize(static_cast<cudaStream_t>(stream));
+  return nullptr;
+}
+
+CASE(threads_that_share_it) {
+  pthread_t threads[3];
+  preload(busy);
+  const Stopwatch watch;
+  for (pthread_t& thread : threads) {
+    pthread_create(&thread, nullptr, serve, fixed ? cudaStreamPerThread : nullptr);
+  }
+  for (const pthread_t thread : threads) pthread_join(thread, nullptr);
   return watch.finish();
 }
