@@ -3,8 +3,8 @@
 namespace overlap::vgpu {
 namespace {
 
-/// A line that polls more than this reads data through a volatile pointer.
-constexpr std::uint64_t kMostFlagBytes = 256;
+/// Room for a word for each SM. A line that touches more is moving data.
+constexpr std::uint64_t kMostFlagBytes = 1000;
 
 bool modifies(Touch touch) { return touch == Touch::atomic || touch == Touch::write; }
 
@@ -14,19 +14,17 @@ bool in_conflict(Touch first, Touch second) {
 }
 
 bool is_signal(const Mark& setter, const Mark& poller) {
-  return poller.touch == Touch::poll && (setter.touch == Touch::atomic || poller.is_flag);
+  return poller.touch == Touch::poll &&
+         (setter.touch == Touch::atomic || (setter.is_flag_sized && poller.is_flag_sized));
 }
 
 Mark mark_of(const Toucher& toucher, const Touched& touched) {
-  Mark mark{toucher.actor, touched.site, touched.touch};
-  if (touched.touch == Touch::poll) {
-    std::uint64_t bytes = 0;
-    for (const PageRun& run : touched.runs) {
-      bytes += run.mask.count() * (run.end_page - run.first_page);
-    }
-    mark.is_flag = bytes <= kMostFlagBytes;
+  std::uint64_t bytes = 0;
+  for (const PageRun& run : touched.runs) {
+    bytes += run.mask.count() * (run.end_page - run.first_page);
+    if (bytes > kMostFlagBytes) break;
   }
-  return mark;
+  return {toucher.actor, touched.site, touched.touch, bytes <= kMostFlagBytes};
 }
 
 }  // namespace
@@ -41,7 +39,8 @@ Conflicts::Conflicts(Actors& actors, Faults& faults, TrackerReports& reports)
 bool Conflicts::is_repeat(const Mark& older, const Mark& newer) {
   const Work* first = actors_[older.actor].work;
   const Work* second = actors_[newer.actor].work;
-  return older.site == newer.site && older.touch == newer.touch && older.is_flag == newer.is_flag &&
+  return older.site == newer.site && older.touch == newer.touch &&
+         older.is_flag_sized == newer.is_flag_sized &&
          (first && second ? first->site == second->site : first == second) &&
          actors_.is_before(older.actor, newer.actor);
 }

@@ -15,7 +15,7 @@ struct Mark {
   Index actor = kNone;
   Index site = kNone;
   Touch touch = Touch::read;
-  bool is_flag = false;  ///< A poll of so few bytes that it is a signal and not data.
+  bool is_flag_sized = false;  ///< Its line touched so few bytes that they may be a signal.
 
   bool operator==(const Mark&) const = default;
 };

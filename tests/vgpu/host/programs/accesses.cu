@@ -68,6 +68,11 @@ void summing() {
   std::printf("%d\n", std::accumulate(data, data + kCount, 0));  // host-race: summing
 }
 
+void volatile_data() {
+  const volatile int* data = being_downloaded();
+  std::printf("%d\n", data[1]);  // host-race: volatile_data
+}
+
 void sorting() {
   int* data = being_downloaded();
   std::sort(data, data + kCount);  // host-race: sorting
@@ -242,6 +247,7 @@ int main(int argc, char** argv) {
                        SCENARIO(formatting),
                        SCENARIO(file_read),
                        SCENARIO(summing),
+                       SCENARIO(volatile_data),
                        SCENARIO(sorting),
                        SCENARIO(copying_out),
                        SCENARIO(pageable),
