@@ -1,7 +1,6 @@
-#include <algorithm>
-#include <cstring>
+#include "vgpu/ptx/access.hpp"
 
-#include "vgpu/ptx/state.hpp"
+#include <algorithm>
 
 namespace overlap::ptx {
 namespace {
@@ -27,13 +26,12 @@ class Accessor {
   Accessor(BlockState& state, const Instruction& instruction)
       : state_(state),
         instruction_(instruction),
-        window_(state.grid.global.last_window(instruction)),
+        window_(likely_window(state, instruction,
+                              state.value(instruction.in[0], state.first_thread / kWarpSize,
+                                          state.first_thread % kWarpSize))),
         bytes_(instruction.access_bytes()),
         offset_(instruction.offset),
-        use_(instruction.op == Op::store            ? Use::write
-             : instruction.kind == AccessKind::read ? Use::read
-                                                    : Use::read_past_sm),
-        copies_rows_(instruction.op != Op::atomic && instruction.elements == 1 && bytes_ >= 4) {}
+        use_(use_of(instruction)) {}
 
   void run() {
     const Threads& threads = state_.path.threads;
@@ -58,41 +56,12 @@ class Accessor {
       window_ = find_window(state_, instruction_, address, warp * kWarpSize + first);
     }
     ++warps_;
-    const Address bytes = bytes_;
-    // The lanes whose next lane takes the next element. This looks one lane past the row.
-    const std::uint32_t followed = lanes & lanes >> 1 & lanes_where<Address>([=](int lane) {
-                                     return addresses[lane + 1] - addresses[lane] == bytes;
-                                   });
-    const std::uint32_t starts = lanes & ~(followed << 1);
-    if (starts == 1 && lanes == kWholeWarp && window_.holds(address + 31ULL * bytes)) {
-      access_whole_row(warp, address, addresses);
-      return lanes;
-    }
     lanes &= lanes_in_window(addresses);
     locate(warp, addresses);
-    if (window_.marks != nullptr) {
-      record_lanes(starts & lanes, lanes & ~followed, lanes, addresses);
-    } else if (window_.space == Space::shared) {
-      pay_for_conflicts(lanes);
-    }
+    if (window_.marks != nullptr) record_lanes(lanes, addresses);
+    if (window_.space == Space::shared) sample_conflicts(lanes);
     move_data(state_, instruction_, warp, lanes, pointers_.data());
     return lanes;
-  }
-
-  void access_whole_row(int warp, Address address, const Address* addresses) {
-    if (window_.marks != nullptr) record_run(address, kWarpSize * bytes_);
-    state_.work.memory += (bytes_ - 1) / 4;
-    if (!copies_rows_ || window_.thread_stride != 0) {
-      locate(warp, addresses);
-      return move_data(state_, instruction_, warp, kWholeWarp, pointers_.data());
-    }
-    auto* memory = reinterpret_cast<std::byte*>(address + window_.to_host);
-    const bool loads = instruction_.op == Op::load;
-    std::byte* to = loads ? state_.row(instruction_.out[0], warp) : memory;
-    const std::byte* from = loads ? memory : state_.row(instruction_.in[1], warp);
-    constexpr std::size_t kHalf = row_bytes(Width::word);
-    std::memcpy(to, from, kHalf);
-    if (bytes_ == 8) std::memcpy(to + kHalf, from + kHalf, kHalf);
   }
 
   std::uint32_t lanes_in_window(const Address* addresses) const {
@@ -115,21 +84,30 @@ class Accessor {
     for (int lane = 0; lane < kWarpSize; ++lane) pointers_[lane] += lane * window_.thread_stride;
   }
 
-  /// `starts` and `ends` mark the runs of consecutive elements.
-  void record_lanes(std::uint32_t starts, std::uint32_t ends, std::uint32_t lanes,
-                    const Address* addresses) {
+  /// The lanes whose next lane's address is `gap` further on. This looks one lane past the row.
+  static std::uint32_t followed_at(Address gap, std::uint32_t lanes, const Address* addresses) {
+    return lanes & lanes >> 1 & lanes_where<Address>([=](int lane) {
+             return addresses[lane + 1] - addresses[lane] == gap;
+           });
+  }
+
+  void record_lanes(std::uint32_t lanes, const Address* addresses) {
     constexpr int kFewRuns = 8;
-    if (std::popcount(starts) <= kFewRuns && std::popcount(starts) == std::popcount(ends)) {
+    const std::uint32_t followed = followed_at(bytes_, lanes, addresses);
+    const std::uint32_t starts = lanes & ~(followed << 1);
+    const std::uint32_t ends = lanes & ~followed;
+    if (std::popcount(starts) <= kFewRuns) {
+      state_.work.memory +=
+          std::max<std::uint64_t>(std::popcount(starts),
+                                  std::popcount(lanes) * bytes_ / kCacheLineBytes) -
+          1;
       for (const int first : SetBits{starts}) {
         record_run(pointers_[first], (std::countr_zero(ends >> first) + 1) * bytes_);
       }
       if (instruction_.op == Op::atomic && std::has_single_bit(lanes)) ++state_.work.atomics;
       return;
     }
-    const std::uint32_t repeated = lanes & lanes_where<Address>([=](int lane) {
-                                     return addresses[lane + 1] == addresses[lane];
-                                   });
-    const std::uint32_t distinct = lanes & ~(repeated << 1);
+    const std::uint32_t distinct = lanes & ~(followed_at(0, lanes, addresses) << 1);
     if (instruction_.op == Op::atomic && std::has_single_bit(distinct)) {
       // The compiler merges a warp's integer updates of one address.
       state_.work.atomics += instruction_.type.is_float() ? std::popcount(lanes) : 1;
@@ -138,7 +116,6 @@ class Accessor {
   }
 
   void record_scattered(std::uint32_t lanes) {
-    constexpr std::uint64_t kCacheLineBytes = 128;
     constexpr std::uint32_t kScatteredLines = 8;
     Marks& marks = *window_.marks;
     ReuseTable reuse = state_.grid.global.reuse;  // Copies stay in registers.
@@ -147,6 +124,7 @@ class Accessor {
     std::uint32_t lines = 0;
     for (const int lane : SetBits{lanes}) {
       const std::uint64_t address = pointers_[lane];
+      __builtin_prefetch(reinterpret_cast<const void*>(address));
       marks.mark(address);
       if ((address ^ previous) >= kSectorBytes) {
         reuse.touch_sector(address + window_.to_position, use_, traffic);
@@ -182,20 +160,21 @@ class Accessor {
   void close_window() {
     if (window_.marks != nullptr && warps_ != 0) {
       close_run();
-      pay_for_traffic(state_, window_, traffic_, use_ == Use::write, warps_);
+      pay_for_traffic(state_, instruction_, window_, traffic_, use_ == Use::write, warps_);
       signalled_host_ |= window_.on_host && (instruction_.op == Op::atomic ||
                                              instruction_.kind == AccessKind::flag_write);
+    }
+    if (window_.space == Space::shared && warps_ != 0) {
+      state_.work.memory += state_.grid.conflicts[instruction_.site].extra_passes(warps_);
     }
     traffic_ = {};
     warps_ = 0;
   }
 
-  void pay_for_conflicts(std::uint32_t lanes) {
-    constexpr std::uint32_t kSamplePeriod = 61;
+  void sample_conflicts(std::uint32_t lanes) {
+    constexpr std::uint32_t kSampleLifetime = 251;
     ConflictSample& sample = state_.grid.conflicts[instruction_.site];
-    if (sample.age++ % kSamplePeriod == 0)
-      sample.passes = count_passes(pointers_.data(), lanes, bytes_);
-    state_.work.memory += sample.passes - 1;
+    if (sample.is_due()) sample = {count_passes(pointers_.data(), lanes, bytes_), kSampleLifetime};
   }
 
   BlockState& state_;
@@ -204,7 +183,7 @@ class Accessor {
   const std::uint32_t bytes_;
   const Address offset_;
   const Use use_;
-  const bool copies_rows_;
+
   bool signalled_host_ = false;
   std::uint64_t run_begin_ = 0;
   std::uint64_t run_end_ = 0;
@@ -215,50 +194,19 @@ class Accessor {
 
 }  // namespace
 
-void access_memory(BlockState& state, const Instruction& instruction) {
+void access_by_warp(BlockState& state, const Instruction& instruction) {
   if (instruction.in[0].width == Width::word)
     return Accessor<std::uint32_t>(state, instruction).run();
-  // A kernel reads constant memory for free, but a copy can still race with it.
-  const Work work = state.work;
-  const Reach reach = state.reach;
   Accessor<std::uint64_t>(state, instruction).run();
-  if (instruction.space == Space::constant) {
-    state.work = work;
-    state.reach = reach;
-  }
-}
-
-void pay_for_traffic(BlockState& state, const Window& window, const Traffic& traffic, bool writes,
-                     std::uint64_t warps) {
-  Work& work = state.work;
-  const std::uint64_t fetched = traffic.device + traffic.cached;
-  if (window.on_host) {
-    (writes ? work.host_written_bytes : work.host_read_bytes) += fetched * kSectorBytes;
-  } else {
-    work.device_bytes += traffic.device * kSectorBytes;
-    work.cached_bytes += traffic.cached * kSectorBytes;
-  }
-  // A warp waits for its slowest sector, and the path counts as most of its warps do.
-  if (writes || 2 * fetched < warps) return;
-  const Reach reach = window.on_host                ? Reach::host
-                      : 2 * traffic.device >= warps ? Reach::device
-                                                    : Reach::l2;
-  state.reach = std::max(state.reach, reach);
-}
-
-std::uint64_t address_used(const BlockState& state, const Instruction& instruction, int warp,
-                           int lane) {
-  const std::uint64_t address = state.value(instruction.in[0], warp, lane) + instruction.offset;
-  return instruction.in[0].width == Width::word ? address & 0xFFFFFFFF : address;
 }
 
 void move_data(BlockState& state, const Instruction& instruction, int warp, std::uint32_t lanes,
                const std::uint64_t* pointers) {
   for (std::uint32_t element = 0; element < instruction.elements; ++element) {
-    instruction.mover({pointers, lanes, element * instruction.type.bytes(),
-                       state.row(instruction.out[element], warp),
-                       state.row(instruction.in[element + 1], warp),
-                       state.row(instruction.in[2], warp)});
+    instruction.mover->lanes({pointers, lanes, element * instruction.type.bytes(),
+                              state.row(instruction.out[element], warp),
+                              state.row(instruction.in[element + 1], warp),
+                              state.row(instruction.in[2], warp)});
   }
 }
 

@@ -15,27 +15,19 @@ int take_relation(Decoder& d) {
   return relation;
 }
 
-Operand compare_integers(Decoder& d, int relation, Type type, Operand a, Operand b) {
-  switch (relation) {
-    case kEq: return d.apply("eq", type, {a, b});
-    case kNe: return d.invert(d.apply("eq", type, {a, b}));
-    case kLt: return d.apply("lt", type, {a, b});
-    case kLe: return d.invert(d.apply("lt", type, {b, a}));
-    case kGt: return d.apply("lt", type, {b, a});
-    case kGe: return d.invert(d.apply("lt", type, {a, b}));
-    default: d.refuse();
-  }
-}
-
 Operand compare_ordered(Decoder& d, int relation, Type type, Operand a, Operand b) {
   switch (relation) {
     case kEq: return d.apply("eq", type, {a, b});
-    case kNe: return d.apply("or.pred", {d.apply("lt", type, {a, b}), d.apply("lt", type, {b, a})});
+    case kNe:
+      if (!type.is_float()) return d.apply("ne", type, {a, b});
+      return d.apply("or.pred", {d.apply("lt", type, {a, b}), d.apply("lt", type, {b, a})});
     case kLt: return d.apply("lt", type, {a, b});
     case kLe: return d.apply("le", type, {a, b});
     case kGt: return d.apply("lt", type, {b, a});
     case kGe: return d.apply("le", type, {b, a});
-    default: return d.apply("and.pred", {d.apply("eq", type, {a, a}), d.apply("eq", type, {b, b})});
+    case kNum:
+      return d.apply("and.pred", {d.apply("eq", type, {a, a}), d.apply("eq", type, {b, b})});
+    default: d.refuse();
   }
 }
 
@@ -51,7 +43,7 @@ class Comparison {
 
   Operand test(Operand a, Operand b) {
     if (!type_.is_float()) {
-      return compare_integers(d_, relation_, type_, d_.extend(a, type_), d_.extend(b, type_));
+      return compare_ordered(d_, relation_, type_, d_.extend(a, type_), d_.extend(b, type_));
     }
     a = widen_float(d_, a, type_, flush_);
     b = widen_float(d_, b, type_, flush_);
@@ -119,7 +111,7 @@ void decode_select_by_sign(Decoder& d) {
       tested.is_float()
           ? compare_ordered(d, kGe, tested, widen_float(d, in[2], tested, d.take("ftz")),
                             d.constant(0))
-          : compare_integers(d, kGe, tested, in[2], d.constant(0));
+          : compare_ordered(d, kGe, tested, in[2], d.constant(0));
   d.write(d.select(condition, in[0], in[1]), type);
 }
 

@@ -117,9 +117,9 @@ void decode_create_policy(Decoder& d) {
   d.write(d.constant(0, Width::wide), kU64);
 }
 
-Mover mover_for(Decoder& d, std::string_view operation, Type type) {
+const Mover* mover_for(Decoder& d, std::string_view operation, Type type) {
   const std::string stem = std::string(operation) + '.';
-  Mover mover = find_mover(stem + name_of(type));
+  const Mover* mover = find_mover(stem + name_of(type));
   if (mover == nullptr) mover = find_mover(stem + name_of(type, true));
   if (mover == nullptr) d.refuse();
   return mover;

@@ -2,7 +2,7 @@
 #include <cfenv>
 #include <cstring>
 
-#include "vgpu/ptx/state.hpp"
+#include "vgpu/ptx/access.hpp"
 
 namespace overlap::ptx {
 namespace {
@@ -12,7 +12,7 @@ void blend_row(std::byte* target, const std::byte* source, std::uint32_t mask) {
   T* __restrict to = lanes_of<T>(target);
   const T* __restrict from = lanes_of<T>(source);
   for (int lane = 0; lane < kWarpSize; ++lane) {
-    to[lane] ^= (to[lane] ^ from[lane]) & -T{(mask & kLaneBits<T>[lane]) != 0};
+    to[lane] ^= (to[lane] ^ from[lane]) & -T{(T{mask} & kLaneBits<T>[lane]) != 0};
   }
 }
 
@@ -26,22 +26,24 @@ void blend_row(std::byte* target, const std::byte* source, std::uint32_t mask) {
 
 }  // namespace
 
-int Threads::count() const {
-  int total = 0;
-  for (const int warp : SetBits{warps}) total += std::popcount(lanes[warp]);
-  return total;
-}
-
 void BlockState::focus() {
-  const Threads& threads = path.threads;
-  first_warp_ = std::countr_zero(threads.warps);
-  warp_count_ = kMostWarps - std::countl_zero(threads.warps) - first_warp_;
+  const auto& lanes = path.threads.lanes;
+  const int last_warp = kMostWarps - 1 - std::countl_zero(path.threads.warps);
+  first_warp_ = std::countr_zero(path.threads.warps);
+  warp_count_ = last_warp + 1 - first_warp_;
+  first_thread = path.threads.first();
+  banks_[static_cast<int>(Bank::frame)].base = frames_[path.depth].registers.data();
+
   std::uint32_t others = 0;
-  for (int warp = first_warp_; warp < first_warp_ + warp_count_; ++warp) {
-    others |= live.lanes[warp] & ~threads.lanes[warp];
+  int count = 0;
+  for (std::uint32_t warps = ~0U >> (kMostWarps - warp_count_) << first_warp_;
+       const int warp : SetBits{warps}) {
+    others |= live.lanes[warp] & ~lanes[warp];
+    count += std::popcount(lanes[warp]);
   }
   solid_ = others == 0;
-  banks_[static_cast<int>(Bank::frame)].base = frames_[path.depth].registers.data();
+  const int end = (last_warp + 1) * kWarpSize - std::countl_zero(lanes[last_warp]);
+  consecutive_threads = count == end - first_thread ? count : 0;
 }
 
 inline void BlockState::compute(const Instruction& instruction) {
@@ -105,9 +107,11 @@ void BlockState::execute(const Instruction& instruction) {
   switch (instruction.op) {
     case Op::load:
     case Op::store:
-    case Op::atomic: return access_memory(*this, instruction);
+    case Op::atomic:
+      if (!access_lattice(*this, instruction)) access_by_warp(*this, instruction);
+      return;
     case Op::parameter: return fill(target, read_parameter(instruction));
-    case Op::block_value: return fill(target, block_values[instruction.offset]);
+    case Op::block_value: return fill(target, block_values_[instruction.offset]);
     case Op::frame_address:
       return fill(target, frame_start(path.depth + instruction.variant) + instruction.offset);
     case Op::clock:
@@ -129,33 +133,47 @@ void BlockState::execute(const BasicBlock& block) {
 Agreement BlockState::agreement(const Operand& predicate, bool negated) const {
   std::uint32_t ayes = 0;
   std::uint32_t noes = 0;
+  const std::byte* rows = row(predicate, 0);
   for (const int warp : SetBits{path.threads.warps}) {
-    const std::uint32_t bits = *lanes_of<std::uint32_t>(row(predicate, warp));
+    const std::uint32_t bits =
+        *lanes_of<std::uint32_t>(rows + warp * std::size_t{predicate.stride});
     ayes |= path.threads.lanes[warp] & bits;
     noes |= path.threads.lanes[warp] & ~bits;
+    if (ayes != 0 && noes != 0) return Agreement::some;
   }
-  if (ayes != 0 && noes != 0) return Agreement::some;
   return (ayes != 0) != negated ? Agreement::all : Agreement::none;
 }
 
-Threads BlockState::where(const Operand& predicate, bool negated) const {
-  Threads chosen;
+void BlockState::split_off(const Operand& predicate, bool negated, Threads& chosen) {
   const std::uint32_t flip = negated ? kWholeWarp : 0;
+  const std::byte* rows = row(predicate, 0);
+  const std::size_t stride = predicate.stride;
+  std::uint32_t chosen_warps = 0;
+  std::uint32_t other_warps = 0;
   for (const int warp : SetBits{path.threads.warps}) {
-    const std::uint32_t bits = *lanes_of<std::uint32_t>(row(predicate, warp));
-    chosen.set(warp, path.threads.lanes[warp] & (bits ^ flip));
+    const std::uint32_t all = path.threads.lanes[warp];
+    const std::uint32_t lanes = all & (*lanes_of<std::uint32_t>(rows + warp * stride) ^ flip);
+    chosen.lanes[warp] |= lanes;
+    path.threads.lanes[warp] = all ^ lanes;
+    chosen_warps |= std::uint32_t{lanes != 0} << warp;
+    other_warps |= std::uint32_t{lanes != all} << warp;
   }
+  chosen.warps |= chosen_warps;
+  path.threads.warps = other_warps;
+}
+
+Threads BlockState::where(const Operand& predicate, bool negated) {
+  Threads chosen;
+  split_off(predicate, negated, chosen);
+  path.threads.add(chosen);
   return chosen;
 }
 
 std::uint64_t BlockState::largest(const Operand& operand) const {
   if (operand.stride == 0) return value(operand, 0, 0);
   std::uint64_t most = 0;
-  for (const int warp : SetBits{path.threads.warps}) {
-    for (const int lane : SetBits{path.threads.lanes[warp]}) {
-      most = std::max(most, value(operand, warp, lane));
-    }
-  }
+  path.threads.for_each(
+      [&](int warp, int lane) { most = std::max(most, value(operand, warp, lane)); });
   return most;
 }
 

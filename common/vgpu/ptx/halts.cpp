@@ -48,13 +48,12 @@ bool Runner::arrive(const BasicBlock& block) {
   constexpr std::uint32_t kBarriers = 16;
   const Instruction& ending = block.code.back();
   const auto op = static_cast<BarrierOp>(ending.variant);
-  if (op == BarrierOp::sync && !ending.in[1] && is_alone()) return go_to(block.successors[0]);
 
   const auto number_of = [&](int warp, int lane) { return state_.value(ending.in[0], warp, lane); };
   for (Threads rest = state_.path.threads; !rest.empty();) {
     std::uint64_t number = number_of(0, 0);
     state_.path.threads =
-        ending.in[0].stride == 0 ? std::exchange(rest, {}) : take_alike(rest, number, number_of);
+        ending.in[0].stride == 0 ? std::exchange(rest, {}) : rest.take_alike(number, number_of);
     number %= kBarriers;
     if (number >= barriers_.size()) barriers_.resize(number + 1);
     Barrier& barrier = barriers_[number];
@@ -109,8 +108,7 @@ bool Runner::gather_warps(const BasicBlock& block) {
         halted.path.depth != path.depth) {
       return false;
     }
-    path.threads.add(halted.path.threads);
-    path.chain.join(halted.path.chain);
+    path.absorb(halted.path);
     return true;
   });
   Threads incomplete;

@@ -28,6 +28,10 @@ T multiply_high(T a, T b) {
   return Wide{a} * b >> kBitsIn<T>;
 }
 template <class T>
+bool unequal(T a, T b) {
+  return a != b;
+}
+template <class T>
 T least(T a, T b) {
   return a < b ? a : b;
 }
@@ -195,6 +199,12 @@ constexpr Primitive kIntegerPrimitives[] = {
     lanewise<less<S32>>("lt.s32"),
     lanewise<less<U64>>("lt.u64"),
     lanewise<less<S64>>("lt.s64"),
+    lanewise<at_most<U32>>("le.u32"),
+    lanewise<at_most<S32>>("le.s32"),
+    lanewise<at_most<U64>>("le.u64"),
+    lanewise<at_most<S64>>("le.s64"),
+    lanewise<unequal<U32>>("ne.b32", Trait::equality),
+    lanewise<unequal<U64>>("ne.b64", Trait::equality),
     lanewise<equal<U32>>("eq.b32", Trait::equality),
     lanewise<equal<U64>>("eq.b64", Trait::equality),
 

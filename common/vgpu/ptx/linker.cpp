@@ -39,6 +39,7 @@ void Linker::append(std::uint32_t function) {
   }
   Draft draft = Decoder(text, *this).decode();
   order_blocks(draft);
+  classify_loops(draft);
   price_blocks(draft);
   hoist_invariants(draft, program_);
   allocator_.allocate(draft, program_);

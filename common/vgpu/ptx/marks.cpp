@@ -56,17 +56,6 @@ Marks::Marks(const Region& region, std::uint32_t element_bytes)
     : origin_(region.begin / element_bytes * element_bytes),
       shift_(std::countr_zero(element_bytes)) {}
 
-void Marks::mark(std::uint64_t address, std::uint64_t bytes) {
-  const std::uint64_t first = (address - origin_) >> shift_;
-  const std::uint64_t last = (address + bytes - 1 - origin_) >> shift_;
-  std::uint64_t bits = ~0ULL << first % 64;
-  for (std::uint64_t index = first / 64; index < last / 64; ++index) {
-    word(index) |= bits;
-    bits = ~0ULL;
-  }
-  word(last / 64) |= bits & ~0ULL >> (63 - last % 64);
-}
-
 void Marks::add_page(std::uint64_t page) {
   if (page >= pages_.size()) pages_.resize(page + 1);
   pages_[page] = std::make_unique<Page>();

@@ -20,7 +20,16 @@ class Marks {
     const std::uint64_t element = (address - origin_) >> shift_;
     word(element / 64) |= std::uint64_t{1} << element % 64;
   }
-  void mark(std::uint64_t address, std::uint64_t bytes);
+  void mark(std::uint64_t address, std::uint64_t bytes) {
+    const std::uint64_t first = (address - origin_) >> shift_;
+    const std::uint64_t last = (address + bytes - 1 - origin_) >> shift_;
+    std::uint64_t bits = ~0ULL << first % 64;
+    for (std::uint64_t index = first / 64; index < last / 64; ++index) {
+      word(index) |= bits;
+      bits = ~0ULL;
+    }
+    word(last / 64) |= bits & ~0ULL >> (63 - last % 64);
+  }
 
   /// Reports the marks as few strided accesses, whose kind and source are those of `like`.
   void report(const Access& like, Memory& memory) const;

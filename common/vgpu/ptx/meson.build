@@ -4,7 +4,7 @@ ptx_unity = ['unity=on', 'unity_size=100']
 # Results must be those of separate roundings, whatever the host can fuse.
 ptx_executor_flags = ['-ftree-vectorize', '-fvect-cost-model=dynamic', '-ffp-contract=off',
                       '-fno-math-errno', '-fno-trapping-math', '-fno-strict-aliasing',
-                      '-fno-semantic-interposition']
+                      '-fno-semantic-interposition', '-fpeel-loops', '-fno-tree-loop-distribute-patterns']
 # Not the native set, so that a container image built on one server still runs on another.
 if host_machine.cpu_family() == 'x86_64' and cxx.get_define('__AVX2__', args: '-march=native') != ''
   ptx_executor_flags += '-march=x86-64-v3'
@@ -12,7 +12,7 @@ endif
 
 ptx_executor = static_library('ptx-executor',
   'access.cpp', 'execute.cpp', 'float_primitives.cpp', 'integer_primitives.cpp', 'marks.cpp',
-  'movers.cpp', 'runner.cpp', 'warp_ops.cpp',
+  'lattice.cpp', 'movers.cpp', 'runner.cpp', 'warp_ops.cpp',
   cpp_args: ptx_executor_flags,
   dependencies: common_dep,
   gnu_symbol_visibility: 'hidden',
@@ -21,11 +21,11 @@ ptx_executor = static_library('ptx-executor',
 )
 
 ptx_library = static_library('ptx',
-  'allocate.cpp', 'contract.cpp', 'decode_asynchronous.cpp', 'decode_collective.cpp',
+  'allocate.cpp', 'classify.cpp', 'contract.cpp', 'decode_asynchronous.cpp', 'decode_collective.cpp',
   'decode_comparison.cpp', 'decode_control.cpp', 'decode_conversion.cpp', 'decode_float.cpp',
   'decode_integer.cpp', 'decode_memory.cpp', 'decoder.cpp', 'emitter.cpp', 'global_memory.cpp',
   'grid.cpp', 'halts.cpp', 'hoist.cpp', 'image.cpp', 'lexer.cpp', 'linker.cpp', 'module.cpp',
-  'order.cpp', 'parse_body.cpp', 'parse_module.cpp', 'price.cpp', 'print.cpp',
+  'order.cpp', 'parse_body.cpp', 'parse_module.cpp', 'price.cpp', 'print.cpp', 'rehearsal.cpp',
   'special_registers.cpp', 'state.cpp', 'symbols.cpp', 'types.cpp', 'wait.cpp', 'windows.cpp',
   dependencies: common_dep,
   gnu_symbol_visibility: 'hidden',

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <functional>
 
 #include "vgpu/ptx/lanewise.hpp"
@@ -36,6 +37,53 @@ void store_lanes(const Move& move) {
   for_moving_lanes(move.lanes, [move](int lane) {
     memory_at<T>(move, lane) = lanes_of<Held<T>>(move.first)[lane];
   });
+}
+
+/// Calls `move(element, thread)` for each element, in loops that vectorise for the common steps.
+template <class T, class Action>
+void for_lattice(Lattice lattice, Action move) {
+  constexpr int kChunk = 8;
+  const auto with_step = [&](auto step) {
+    for (int row = 0; row < lattice.rows; ++row) {
+      std::byte* memory = lattice.memory + row * lattice.pitch;
+      std::ptrdiff_t thread = std::ptrdiff_t{row} * lattice.width;
+      const std::ptrdiff_t end = thread + lattice.width;
+      for (; thread + kChunk <= end; thread += kChunk, memory += kChunk * step) {
+#pragma GCC ivdep
+        for (int at = 0; at < kChunk; ++at) move(*lanes_of<T>(memory + at * step), thread + at);
+      }
+#pragma GCC unroll 1
+      for (; thread < end; ++thread, memory += step) move(*lanes_of<T>(memory), thread);
+    }
+  };
+  if (lattice.step == sizeof(T))
+    return with_step(std::integral_constant<std::int64_t, sizeof(T)>{});
+  with_step(lattice.step);
+}
+
+template <class T>
+void load_lattice(const Lattice& lattice, std::byte* values, bool) {
+  auto* out = lanes_of<Held<T>>(values);
+  if (lattice.step != 0) {
+    return for_lattice<T>(
+        lattice, [out](T& element, std::ptrdiff_t at) { out[at] = static_cast<Held<T>>(element); });
+  }
+  const Lattice rows = lattice;
+  for (int row = 0; row < rows.rows; ++row) {
+    const auto value = static_cast<Held<T>>(*lanes_of<T>(rows.memory + row * rows.pitch));
+    const Held<T>* end = out + rows.width;
+    for (; out + 8 <= end; out += 8) std::fill_n(out, 8, value);
+#pragma GCC unroll 1
+    while (out < end) *out++ = value;
+  }
+}
+
+template <class T>
+void store_lattice(const Lattice& lattice, std::byte* values, bool uniform) {
+  const auto* in = lanes_of<Held<T>>(values);
+  if (uniform)
+    return for_lattice<T>(lattice, [value = *in](T& element, std::ptrdiff_t) { element = value; });
+  for_lattice<T>(lattice, [in](T& element, std::ptrdiff_t at) { element = in[at]; });
 }
 
 /// One host thread runs at a time, so nothing need be atomic here.
@@ -118,26 +166,26 @@ U64 barrier_arrive(U64 old, U64 change) {
 }  // namespace update
 
 template <class T, class Operator>
-constexpr Mover kUpdateBy = update_lanes<T, update::by<T, Operator>>;
+constexpr auto kUpdateBy = update_lanes<T, update::by<T, Operator>>;
 template <class T, class Order>
-constexpr Mover kUpdateToFirst = update_lanes<T, update::to_first<T, Order>>;
+constexpr auto kUpdateToFirst = update_lanes<T, update::to_first<T, Order>>;
 template <class T>
-constexpr Mover kAddHalves = update_lanes<T, update::add_halves<T, half_to_float, round_to_half>>;
+constexpr auto kAddHalves = update_lanes<T, update::add_halves<T, half_to_float, round_to_half>>;
 template <class T>
-constexpr Mover kAddBfloats =
+constexpr auto kAddBfloats =
     update_lanes<T, update::add_halves<T, bfloat_to_float, round_to_bfloat>>;
 
-constexpr std::pair<std::string_view, Mover> kMovers[] = {
-    {"load.b8", load_lanes<std::uint8_t>},
-    {"load.s8", load_lanes<std::int8_t>},
-    {"load.b16", load_lanes<std::uint16_t>},
-    {"load.s16", load_lanes<std::int16_t>},
-    {"load.b32", load_lanes<U32>},
-    {"load.b64", load_lanes<U64>},
-    {"store.b8", store_lanes<std::uint8_t>},
-    {"store.b16", store_lanes<std::uint16_t>},
-    {"store.b32", store_lanes<U32>},
-    {"store.b64", store_lanes<U64>},
+constexpr Mover kMovers[] = {
+    {"load.b8", load_lanes<std::uint8_t>, load_lattice<std::uint8_t>},
+    {"load.s8", load_lanes<std::int8_t>, load_lattice<std::int8_t>},
+    {"load.b16", load_lanes<std::uint16_t>, load_lattice<std::uint16_t>},
+    {"load.s16", load_lanes<std::int16_t>, load_lattice<std::int16_t>},
+    {"load.b32", load_lanes<U32>, load_lattice<U32>},
+    {"load.b64", load_lanes<U64>, load_lattice<U64>},
+    {"store.b8", store_lanes<std::uint8_t>, store_lattice<std::uint8_t>},
+    {"store.b16", store_lanes<std::uint16_t>, store_lattice<std::uint16_t>},
+    {"store.b32", store_lanes<U32>, store_lattice<U32>},
+    {"store.b64", store_lanes<U64>, store_lattice<U64>},
     {"add.b32", kUpdateBy<U32, std::plus<>>},
     {"add.b64", kUpdateBy<U64, std::plus<>>},
     {"add.f32", kUpdateBy<float, std::plus<>>},
@@ -175,9 +223,9 @@ constexpr std::pair<std::string_view, Mover> kMovers[] = {
 
 }  // namespace
 
-Mover find_mover(std::string_view name) {
-  for (const auto& [known, mover] : kMovers) {
-    if (name == known) return mover;
+const Mover* find_mover(std::string_view name) {
+  for (const Mover& mover : kMovers) {
+    if (name == mover.name) return &mover;
   }
   return nullptr;
 }

@@ -27,7 +27,12 @@ struct Statement;
 /// What an arithmetic instruction costs once ptxas has compiled it.
 Price arithmetic_price(const Statement& statement);
 
-/// Sets each block's price, and finds the loops that may be waits.
+/// How many instructions write each register.
+std::vector<std::uint32_t> count_writers(const Draft& draft);
+
+/// Finds the loops that may be waits, and the atomic operations whose results are awaited.
+void classify_loops(Draft& draft);
+
 void price_blocks(Draft& draft);
 
 /// Moves what is the same for all of a block's threads into the program's prologue.

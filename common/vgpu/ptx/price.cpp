@@ -143,32 +143,6 @@ void discount_unrolling(BasicBlock& block, std::uint32_t index) {
   }
 }
 
-/// Only an atomic whose result is used has to be waited for. Its `variant` says so.
-void mark_used_atomics(Draft& draft) {
-  std::vector<bool> used(draft.registers.size());
-  for (const BasicBlock& block : draft.blocks) {
-    for (const Instruction& instruction : block.code) {
-      for (const Operand& input : instruction.in) {
-        if (input.is_unassigned()) used[input.offset] = true;
-      }
-    }
-  }
-  for (BasicBlock& block : draft.blocks) {
-    for (Instruction& instruction : block.code) {
-      if (instruction.op == Op::atomic) instruction.variant = used[instruction.out[0].offset];
-    }
-  }
-}
-
-bool may_be_waiting(const BasicBlock& block) {
-  return std::any_of(block.code.begin(), block.code.end(), [](const Instruction& instruction) {
-    const Op op = instruction.op;
-    return op == Op::clock || op == Op::sleep || op == Op::call ||
-           (op == Op::load && instruction.kind == AccessKind::flag_read) ||
-           (op == Op::atomic && instruction.variant != 0);
-  });
-}
-
 }  // namespace
 
 Price arithmetic_price(const Statement& statement) {
@@ -184,15 +158,10 @@ Price arithmetic_price(const Statement& statement) {
 }
 
 void price_blocks(Draft& draft) {
-  mark_used_atomics(draft);
   std::vector<Readiness> ready(draft.registers.size());
   for (std::uint32_t index = 0; index < draft.blocks.size(); ++index) {
     price_block(draft.blocks[index], index, ready);
     discount_unrolling(draft.blocks[index], index);
-  }
-  for (Loop& loop : draft.loops) {
-    const auto blocks = draft.blocks.begin();
-    loop.may_wait = std::any_of(blocks + loop.first, blocks + loop.last + 1, may_be_waiting);
   }
 }
 

@@ -47,10 +47,25 @@ struct Move {
   const std::byte* first;
   const std::byte* second;
 };
-using Mover = void (*)(const Move&);
 
-/// By a name such as "load.s8", "store.b32" or "add.f32". Null if there is none.
-Mover find_mover(std::string_view name);
+/// Rows of evenly spaced elements in memory, one for each of some consecutive threads.
+struct Lattice {
+  std::byte* memory;
+  std::int64_t step;   ///< From one element of a row to the next.
+  std::int64_t pitch;  ///< From one row to the next.
+  int width;
+  int rows;
+};
+
+struct Mover {
+  std::string_view name;  ///< Such as "load.s8", "store.b32" or "add.f32".
+  void (*lanes)(const Move&);
+  /// For loads and stores. With `uniform`, `values` holds one value for all.
+  void (*lattice)(const Lattice&, std::byte* values, bool uniform);
+};
+
+/// Null if there is none.
+const Mover* find_mover(std::string_view name);
 
 /// The bit of an mbarrier object that flips each time that everyone has arrived.
 inline constexpr int kPhaseBit = 63;

@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <cstring>
 
-#include "vgpu/ptx/state.hpp"
+#include "vgpu/ptx/access.hpp"
 
 namespace overlap::ptx {
 namespace {

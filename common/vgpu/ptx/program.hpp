@@ -13,10 +13,10 @@ namespace overlap::ptx {
 
 inline constexpr std::uint32_t kAbsent = ~0U;
 
-/// Zeroed bytes on a cache-line boundary, with a line to spare for loops that look one lane ahead.
+/// Zeroed bytes on a cache-line boundary, with a row to spare for vector loops that read too far.
 class Buffer {
  public:
-  void resize(std::size_t bytes) { lines_.resize(bytes / sizeof(Line) + 2); }
+  void resize(std::size_t bytes) { lines_.resize(bytes / sizeof(Line) + 5); }
   std::byte* data() { return reinterpret_cast<std::byte*>(lines_.data()); }
   const std::byte* data() const { return reinterpret_cast<const std::byte*>(lines_.data()); }
 
@@ -49,13 +49,13 @@ struct Operand {
 
 enum class ThreadValue : std::uint8_t { x, y, z, lane, warp, count };
 
-/// Special registers that are the same throughout a block. The first three have an x, y and z.
+/// Special registers that are the same throughout a block. Indices and sizes have an x, y and z.
 enum class BlockValue : std::uint8_t {
   block_index = 0,
-  block_size = 3,
-  grid_size = 6,
-  sm = 9,
-  sm_count,
+  sm = 3,
+  block_size = 4,  ///< From here on they are the same throughout the grid.
+  grid_size = 7,
+  sm_count = 10,
   dynamic_shared_start,
   dynamic_shared_bytes,
   shared_bytes,
@@ -142,7 +142,7 @@ struct Instruction {
   const Primitive* primitive = nullptr;
   std::array<Operand, 5> in;
   std::array<Operand, 4> out;
-  Mover mover = nullptr;
+  const Mover* mover = nullptr;
   std::uint64_t offset = 0;
   std::uint32_t site = 0;  ///< Numbers the program's memory accesses.
   const SourceLine* source = nullptr;
@@ -169,6 +169,7 @@ struct Loop {
   std::uint32_t first = 0;
   std::uint32_t last = 0;
   bool may_wait = false;         ///< It sleeps, makes a call, or reads a clock or a flag.
+  bool clock_bound = false;      ///< Nothing but the time decides when it ends.
   std::vector<Operand> carried;  ///< The registers that one iteration hands to the next.
 };
 
@@ -177,7 +178,8 @@ struct Loop {
 struct Program {
   std::vector<BasicBlock> blocks;  ///< The kernel starts at the first.
   std::vector<Loop> loops;
-  std::vector<Instruction> prologue;   ///< Fills Bank::uniform.
+  std::vector<Instruction> grid_prologue;  ///< Fills what of Bank::uniform all blocks share.
+  std::vector<Instruction> block_prologue;
   std::vector<std::uint32_t> entries;  ///< The first block of each function of the module.
   Buffer constants;
   std::uint32_t uniform_bytes = 0;

@@ -7,6 +7,7 @@
 namespace overlap::ptx {
 
 inline constexpr std::uint64_t kSectorBytes = 32;
+inline constexpr std::uint64_t kCacheLineBytes = 128;
 
 /// Sectors by where they come from. Those that the SM still holds are not counted.
 struct Traffic {

@@ -67,10 +67,23 @@ inline constexpr auto kLaneBits = [] {
 template <class T, class Test>
 std::uint32_t lanes_where(Test test) {
   using Bits = typename decltype(kLaneBits<T>)::value_type;
+#ifdef __AVX2__
+  alignas(32) Bits results[kWarpSize];
+  for (int lane = 0; lane < kWarpSize; ++lane) results[lane] = -static_cast<Bits>(test(lane));
+  using Floats [[gnu::vector_size(32)]] = float;
+  using Doubles [[gnu::vector_size(32)]] = double;
+  std::uint32_t mask = 0;
+  for (int lane = 0; lane < kWarpSize; lane += 32 / sizeof(Bits)) {
+    const std::uint32_t signs =
+        sizeof(Bits) == 4 ? __builtin_ia32_movmskps256(*reinterpret_cast<Floats*>(&results[lane]))
+                          : __builtin_ia32_movmskpd256(*reinterpret_cast<Doubles*>(&results[lane]));
+    mask |= signs << lane;
+  }
+#else
   Bits mask = 0;
-#pragma GCC unroll 8
   for (int lane = 0; lane < kWarpSize; ++lane)
     mask |= kLaneBits<T>[lane] & -static_cast<Bits>(test(lane));
+#endif
   return mask;
 }
 

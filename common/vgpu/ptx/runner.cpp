@@ -27,7 +27,7 @@ std::uint64_t rank_of(const Path& path) {
 
 void Runner::start(std::uint64_t index, int sm) {
   state_.start(index, sm);
-  ready_.assign(1, state_.path);
+  ready_.assign(1, {.threads = state_.live});
   barriers_.clear();
   pauses_ = turns_ = polls_ = 0;
 }
@@ -63,8 +63,11 @@ void Runner::run_path() {
     state_.execute(block);
     charge(block);
     if (!leave(block)) return;
-    if (!ready_.empty() && rank_of(ready_.back()) <= rank_of(state_.path))
-      return enqueue(state_.path);
+    if (ready_.empty() || rank_of(ready_.back()) > rank_of(state_.path)) continue;
+    if (rank_of(ready_.back()) < rank_of(state_.path)) return enqueue(state_.path);
+    state_.path.absorb(ready_.back());
+    ready_.pop_back();
+    state_.focus();
   }
 }
 
@@ -80,14 +83,20 @@ bool Runner::pass_gate(const BasicBlock& block) {
   return std::max(state_.path.chain.length(), slots_[0] / kIssueRate) <= allowed || pause();
 }
 
-void Runner::charge(const BasicBlock& block) {
-  const auto slots =
-      std::bit_cast<std::array<float, sizeof(Slots) / sizeof(float)>>(block.price.slots);
-  const double warps = std::popcount(state_.path.threads.warps);
+inline void Runner::pay(const Price& price, double times) {
+  const auto slots = std::bit_cast<std::array<float, sizeof(Slots) / sizeof(float)>>(price.slots);
+  const double warps = times * std::popcount(state_.path.threads.warps);
   for (std::size_t pipe = 0; pipe < slots.size(); ++pipe) slots_[pipe] += warps * slots[pipe];
+  state_.path.chain.cycles += times * price.latency;
+}
 
+[[gnu::always_inline]] inline void Runner::charge(const BasicBlock& block) {
+  pay(block.price, 1);
+  if (block.load_depth == 0) {
+    state_.reach = Reach::sm;
+    return;
+  }
   Chain& chain = state_.path.chain;
-  chain.cycles += block.price.latency;
   const Reach reach = std::exchange(state_.reach, Reach::sm);
   if (reach >= Reach::device) {
     chain.loads += block.load_depth * (reach == Reach::host ? kLoadsPerHostTrip : 1);
@@ -96,12 +105,15 @@ void Runner::charge(const BasicBlock& block) {
   }
 }
 
-bool Runner::leave(const BasicBlock& block) {
+[[gnu::always_inline]] inline bool Runner::leave(const BasicBlock& block) {
   const Instruction& ending = block.code.back();
   switch (ending.op) {
     case Op::jump: return go_to(block.successors[0]);
     case Op::branch: return branch(block);
-    case Op::barrier: return arrive(block);
+    case Op::barrier:
+      return ending.variant == static_cast<int>(BarrierOp::sync) && !ending.in[1] && is_alone()
+                 ? go_to(block.successors[0])
+                 : arrive(block);
     case Op::exit: retire(state_.path.threads); break;
     case Op::sleep:
       state_.path.block = block.successors[0];
@@ -114,7 +126,7 @@ bool Runner::leave(const BasicBlock& block) {
   return false;
 }
 
-bool Runner::branch(const BasicBlock& block) {
+[[gnu::always_inline]] inline bool Runner::branch(const BasicBlock& block) {
   const Instruction& ending = block.code.back();
   Path& path = state_.path;
   // The earlier successor goes on at once.
@@ -125,21 +137,27 @@ bool Runner::branch(const BasicBlock& block) {
   const Agreement agreement = state_.agreement(ending.in[0], late_if_false);
   if (agreement != Agreement::some) return go_to(agreement == Agreement::all ? late : early);
 
-  const Path other{late, path.depth, false, path.chain, state_.where(ending.in[0], late_if_false)};
-  path.threads.remove(other.threads);
   if (blocks_[late].code.front().op == Op::exit) {
-    retire(other.threads);
+    Threads leaving;
+    state_.split_off(ending.in[0], late_if_false, leaving);
+    retire(leaving);
   } else {
-    enqueue(other);
+    Path& other = place_for(late, path.depth, false);
+    other.chain.join(path.chain);
+    state_.split_off(ending.in[0], late_if_false, other.threads);
   }
   state_.focus();
   return go_to(early);
 }
 
-bool Runner::go_to(std::uint32_t block) {
+[[gnu::always_inline]] inline bool Runner::go_to(std::uint32_t block) {
   const bool goes_back = block <= std::exchange(state_.path.block, block);
-  if (!goes_back) return true;
   const std::uint32_t loop = blocks_[block].loop;
+  if (loop == kAbsent) return true;
+  if (!goes_back) {
+    if (state_.grid.program.loops[loop].clock_bound) spins_ = 0;
+    return true;
+  }
   return repeat(state_.grid.program.loops[loop], state_.grid.loops[loop]);
 }
 
@@ -155,11 +173,23 @@ bool Runner::repeat(const Loop& loop, LoopHistory& history) {
     history.countdown = history.patience;
     history.patience = std::min(2 * history.patience + 1, kMostPatience);
   }
+  if (loop.clock_bound) hurry(loop);
   if (loop.may_wait && ++polls_ % kPollsBeforeYield == 0 && !is_alone()) {
     halt(Halt::yielded);
     return false;
   }
   return state_.path.chain.length() < kAheadAtAll || pause();
+}
+
+/// A loop that works until some time cannot be skipped, but nor can it count on any number of
+/// iterations. So once it has spun for long, each iteration is charged as ever more of them.
+void Runner::hurry(const Loop& loop) {
+  constexpr double kExactSpins = 1024;
+  constexpr double kOvershoot = 1.0 / 256;
+  const double extra = ++spins_ > kExactSpins ? spins_ * kOvershoot : 0;
+  spins_ += extra;
+  for (std::uint32_t block = loop.first; block <= loop.last; ++block)
+    pay(blocks_[block].price, extra);
 }
 
 /// Calls, returns and jump tables, where each thread may have a target of its own.
@@ -176,7 +206,7 @@ void Runner::scatter(const BasicBlock& block) {
   const auto& targets = ending.op == Op::call ? state_.grid.program.entries : block.successors;
   for (Threads rest = path.threads; !rest.empty();) {
     std::uint64_t target = 0;
-    const Threads threads = take_alike(rest, target, target_of);
+    const Threads threads = rest.take_alike(target, target_of);
     if (ending.op == Op::call) target = (target - kFunctionWindow) / kFunctionSpacing;
     if (ending.op != Op::ret) target = target < targets.size() ? targets[target] : kAbsent;
     if (target == kAbsent) {
@@ -197,15 +227,16 @@ bool Runner::pause() {
   return false;
 }
 
-void Runner::enqueue(const Path& path) {
+inline Path& Runner::place_for(std::uint32_t block, std::uint32_t depth, bool exchanged) {
+  const Path empty{block, depth, exchanged};
   auto place = ready_.end();
-  while (place != ready_.begin() && rank_of(place[-1]) < rank_of(path)) --place;
-  if (place == ready_.begin() || rank_of(place[-1]) != rank_of(path)) {
-    ready_.insert(place, path);
-  } else {
-    place[-1].threads.add(path.threads);
-    place[-1].chain.join(path.chain);
-  }
+  while (place != ready_.begin() && rank_of(place[-1]) < rank_of(empty)) --place;
+  if (place != ready_.begin() && rank_of(place[-1]) == rank_of(empty)) return place[-1];
+  return place == ready_.end() ? ready_.emplace_back(empty) : *ready_.insert(place, empty);
+}
+
+void Runner::enqueue(const Path& path) {
+  place_for(path.block, path.depth, path.exchanged).absorb(path);
 }
 
 Work Runner::total_work() const {

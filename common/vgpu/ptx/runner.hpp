@@ -39,13 +39,17 @@ class Runner {
   void run_path();
   bool pass_gate(const BasicBlock& block);
   void charge(const BasicBlock& block);
+  void pay(const Price& price, double times);
   bool leave(const BasicBlock& block);
   bool branch(const BasicBlock& block);
   bool go_to(std::uint32_t block);
   bool repeat(const Loop& loop, LoopHistory& history);
+  void hurry(const Loop& loop);
   void scatter(const BasicBlock& block);
   void retire(const Threads& threads);
   bool pause();
+  /// The ready path at that place, which is made if there is none.
+  Path& place_for(std::uint32_t block, std::uint32_t depth, bool exchanged);
   void enqueue(const Path& path);
   bool is_alone() const { return ready_.empty() && halted_.empty(); }
   Work total_work() const;
@@ -73,25 +77,10 @@ class Runner {
   std::array<double, sizeof(Slots) / sizeof(float)> slots_{};
   Chain longest_;
   bool paused_ = false;
+  double spins_ = 0;  ///< Of the clock-bound loop that was entered last.
   std::uint32_t pauses_ = 0;
   std::uint32_t turns_ = 0;  ///< Of loops that do not look like waits.
   std::uint32_t polls_ = 0;  ///< Of those that do.
 };
-
-/// Takes the threads that share the first one's value out of `rest`.
-template <class Value>
-Threads take_alike(Threads& rest, std::uint64_t& value, Value value_of) {
-  const int first = std::countr_zero(rest.warps);
-  value = value_of(first, std::countr_zero(rest.lanes[first]));
-  Threads alike;
-  for (const int warp : SetBits{rest.warps}) {
-    std::uint32_t lanes = 0;
-    for (const int lane : SetBits{rest.lanes[warp]})
-      lanes |= std::uint32_t{value_of(warp, lane) == value} << lane;
-    alike.set(warp, lanes);
-  }
-  rest.remove(alike);
-  return alike;
-}
 
 }  // namespace overlap::ptx

@@ -9,6 +9,7 @@ namespace overlap::ptx {
 namespace {
 
 Dim3 position_in(const Dim3& size, std::uint64_t index) {
+  if (index < size.x) return {static_cast<std::uint32_t>(index), 0, 0};
   return {static_cast<std::uint32_t>(index % size.x),
           static_cast<std::uint32_t>(index / size.x % size.y),
           static_cast<std::uint32_t>(index / size.x / size.y)};
@@ -18,11 +19,11 @@ Dim3 position_in(const Dim3& size, std::uint64_t index) {
 
 BlockState::BlockState(GridState& owner)
     : grid(owner),
-      shared_bytes(owner.config.dynamic_shared_bytes == 0
-                       ? owner.program.static_shared_bytes
-                       : owner.program.dynamic_shared_start + owner.config.dynamic_shared_bytes) {
+      shared_bytes_(owner.config.dynamic_shared_bytes == 0
+                        ? owner.program.static_shared_bytes
+                        : owner.program.dynamic_shared_start + owner.config.dynamic_shared_bytes) {
   const Program& program = grid.program;
-  shared.resize(shared_bytes);
+  shared_.resize(shared_bytes_);
   uniforms_.resize(program.uniform_bytes);
   add_frame();
   const auto warps = static_cast<std::size_t>(grid.warps);
@@ -31,39 +32,39 @@ BlockState::BlockState(GridState& owner)
              {grid.thread_values.data(), warps},
              {nullptr, warps},
              {grid.scratch.data(), warps}}};
+  for (int warp = 0; warp < grid.warps; ++warp) {
+    everyone_.set(warp, kWholeWarp >> std::max(0, (warp + 1) * kWarpSize - grid.threads));
+  }
+
+  const LaunchConfig& config = grid.config;
+  const std::uint64_t workspace = config.cooperative ? grid.global.workspace() : 0;
+  set_block_values(BlockValue::block_size, {config.block.x, config.block.y, config.block.z});
+  set_block_values(BlockValue::grid_size, {config.grid.x, config.grid.y, config.grid.z});
+  set_block_values(BlockValue::sm_count, {static_cast<std::uint32_t>(config.sm_count)});
+  set_block_values(BlockValue::dynamic_shared_start,
+                   {program.dynamic_shared_start, config.dynamic_shared_bytes, shared_bytes_});
+  set_block_values(BlockValue::workspace_high, {static_cast<std::uint32_t>(workspace >> 32),
+                                                static_cast<std::uint32_t>(workspace)});
+  run_prologue(program.grid_prologue);
 }
 
 void BlockState::start(std::uint64_t index, int sm) {
-  const LaunchConfig& config = grid.config;
-  const Dim3 at = position_in(config.grid, index);
-  const std::uint64_t workspace = config.cooperative ? grid.global.workspace() : 0;
-  // In the order of BlockValue.
-  block_values = {at.x,
-                  at.y,
-                  at.z,
-                  config.block.x,
-                  config.block.y,
-                  config.block.z,
-                  config.grid.x,
-                  config.grid.y,
-                  config.grid.z,
-                  static_cast<std::uint32_t>(sm),
-                  static_cast<std::uint32_t>(config.sm_count),
-                  grid.program.dynamic_shared_start,
-                  config.dynamic_shared_bytes,
-                  shared_bytes,
-                  static_cast<std::uint32_t>(workspace >> 32),
-                  static_cast<std::uint32_t>(workspace)};
+  const Dim3 at = position_in(grid.config.grid, index);
+  set_block_values(BlockValue::block_index, {at.x, at.y, at.z, static_cast<std::uint32_t>(sm)});
+  run_prologue(grid.program.block_prologue);
   latest_clock_ = 0;
+  live = everyone_;
+}
+
+void BlockState::set_block_values(BlockValue first, std::initializer_list<std::uint32_t> values) {
+  std::copy(values.begin(), values.end(), &block_values_[static_cast<int>(first)]);
+}
+
+void BlockState::run_prologue(const std::vector<Instruction>& prologue) {
   first_warp_ = 0;
   warp_count_ = 1;
   solid_ = true;
-  for (const Instruction& instruction : grid.program.prologue) execute(instruction);
-
-  for (int warp = 0; warp < grid.warps; ++warp) {
-    live.set(warp, kWholeWarp >> std::max(0, (warp + 1) * kWarpSize - grid.threads));
-  }
-  path = {.threads = live};
+  for (const Instruction& instruction : prologue) execute(instruction);
 }
 
 std::uint32_t BlockState::frame_start(std::uint32_t depth) const {
@@ -78,14 +79,14 @@ void BlockState::add_frame() {
   if (frames_.size() > 1) frame.return_blocks.resize(grid.threads);
 
   const std::uint32_t needed = frame_start(frames_.size() + 1);
-  if (needed <= local_stride) return;
-  const std::size_t stride = std::max(needed, 2 * local_stride);
+  if (needed <= local_stride_) return;
+  const std::size_t stride = std::max(needed, 2 * local_stride_);
   std::vector<std::byte> wider(stride * grid.threads);
-  for (std::size_t from = 0, to = 0; from < local.size(); from += local_stride, to += stride) {
-    std::memcpy(&wider[to], &local[from], local_stride);
+  for (std::size_t from = 0, to = 0; from < local_.size(); from += local_stride_, to += stride) {
+    std::memcpy(&wider[to], &local_[from], local_stride_);
   }
-  local = std::move(wider);
-  local_stride = stride;
+  local_ = std::move(wider);
+  local_stride_ = stride;
 }
 
 std::uint32_t* BlockState::enter_call(const Instruction& call) {
@@ -103,22 +104,19 @@ std::uint32_t* BlockState::enter_call(const Instruction& call) {
 
 std::string BlockState::name_thread(int thread) const {
   const Dim3 at = position_in(grid.config.block, thread);
-  return fmt::format("block: [{},{},{}], thread: [{},{},{}]", block_values[0], block_values[1],
-                     block_values[2], at.x, at.y, at.z);
+  return fmt::format("block: [{},{},{}], thread: [{},{},{}]", block_values_[0], block_values_[1],
+                     block_values_[2], at.x, at.y, at.z);
 }
 
 void BlockState::fail(FaultCause cause, const Instruction& instruction, std::string_view deed,
                       int thread, std::uint64_t address) const {
-  if (thread < 0) {
-    const int warp = std::countr_zero(path.threads.warps);
-    thread = warp * kWarpSize + std::countr_zero(path.threads.lanes[warp]);
-  }
+  if (thread < 0) thread = path.threads.first();
   const auto name = [](const Dim3& at, const Dim3& size) {
     return size.count() == size.x ? std::to_string(at.x)
                                   : fmt::format("({}, {}, {})", at.x, at.y, at.z);
   };
   const LaunchConfig& config = grid.config;
-  const Dim3 block{block_values[0], block_values[1], block_values[2]};
+  const Dim3 block{block_values_[0], block_values_[1], block_values_[2]};
   throw KernelFault{cause,
                     fmt::format("Thread {} of block {} {}.",
                                 name(position_in(config.block, thread), config.block),

@@ -1,41 +1,23 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
-#include <bit>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "vgpu/ptx/global_memory.hpp"
 #include "vgpu/ptx/grid.hpp"
+#include "vgpu/ptx/threads.hpp"
 
 namespace overlap::ptx {
 
-inline constexpr float kSmCacheCycles = 36;
+inline constexpr float kSmCacheCycles = 30;
 inline constexpr float kL2CacheCycles = 320;
 /// Only for comparing chains, and for a poll's period. The scheduler knows the true latency.
 inline constexpr float kDeviceMemoryCycles = 600;
 inline constexpr std::uint32_t kLoadsPerHostTrip = 3;
-
-/// Some of a block's threads.
-struct Threads {
-  std::array<std::uint32_t, kMostWarps> lanes{};
-  std::uint32_t warps = 0;  ///< Those that have any.
-
-  bool empty() const { return warps == 0; }
-  int count() const;
-  void set(int warp, std::uint32_t mask) {
-    lanes[warp] = mask;
-    warps = (warps & ~(1U << warp)) | std::uint32_t{mask != 0} << warp;
-  }
-  void add(const Threads& other) {
-    for (int warp = 0; warp < kMostWarps; ++warp) lanes[warp] |= other.lanes[warp];
-    warps |= other.warps;
-  }
-  void remove(const Threads& other) {
-    for (const int warp : SetBits{other.warps}) set(warp, lanes[warp] & ~other.lanes[warp]);
-  }
-};
 
 /// What some threads have waited for, one thing after another, since the block last resumed.
 struct Chain {
@@ -55,6 +37,11 @@ struct Path {
   bool exchanged = false;   ///< Its warp operation takes its values from BlockState::exchange.
   Chain chain;
   Threads threads;
+
+  void absorb(const Path& other) {
+    threads.add(other.threads);
+    chain.join(other.chain);
+  }
 };
 
 /// The farthest place that a basic block's loads went to.
@@ -70,7 +57,14 @@ struct LoopHistory {
 /// Bank conflicts seldom change, so each instruction measures them only now and then.
 struct ConflictSample {
   std::uint32_t passes = 1;
-  std::uint32_t age = 0;
+  std::uint32_t lifetime = 0;
+
+  bool is_due() const { return lifetime == 0; }
+  /// Counts as one use of the sample.
+  std::uint32_t extra_passes(std::uint32_t warps) {
+    --lifetime;
+    return warps * (passes - 1);
+  }
 };
 
 enum class Agreement : std::uint8_t { none, some, all };
@@ -120,10 +114,18 @@ class BlockState {
     return get_lane(row(operand, warp), operand.width, lane);
   }
   /// Those of the path's threads for which a predicate holds, or with `negated` fails.
-  Threads where(const Operand& predicate, bool negated) const;
+  Threads where(const Operand& predicate, bool negated);
+  /// Moves those out of the path into `chosen`.
+  void split_off(const Operand& predicate, bool negated, Threads& chosen);
   Agreement agreement(const Operand& predicate, bool negated) const;
   /// The largest value among the path's threads.
   std::uint64_t largest(const Operand& operand) const;
+
+  /// Shared or parameter memory, or the first thread's local memory.
+  std::span<std::byte> memory_of(Space space) {
+    if (space == Space::shared) return {shared_.data(), shared_bytes_};
+    return space == Space::local ? std::span(local_.data(), local_stride_) : grid.config.parameters;
+  }
 
   /// Makes room for a call from the path's depth, and gives where its threads return to.
   std::uint32_t* enter_call(const Instruction& call);
@@ -145,12 +147,9 @@ class BlockState {
   Nanoseconds now = 0;
   Work work;  ///< Only what is not known before run time.
   Reach reach = Reach::sm;
-  std::array<std::uint32_t, static_cast<int>(BlockValue::count)> block_values{};
 
-  Buffer shared;
-  std::uint32_t shared_bytes;
-  std::vector<std::byte> local;
-  std::uint32_t local_stride = 0;
+  int first_thread = 0;
+  int consecutive_threads = 0;  ///< How many the path has, or 0 if there is a gap among them.
 
   /// The values that threads at different warp operations bring to each other.
   std::vector<std::uint64_t> exchange;
@@ -171,9 +170,17 @@ class BlockState {
   std::uint64_t read_parameter(const Instruction& instruction) const;
   std::uint32_t frame_start(std::uint32_t depth) const;
   void add_frame();
+  void set_block_values(BlockValue first, std::initializer_list<std::uint32_t> values);
+  void run_prologue(const std::vector<Instruction>& prologue);
 
   std::array<BankView, 5> banks_{};
+  std::array<std::uint32_t, static_cast<int>(BlockValue::count)> block_values_{};
   Buffer uniforms_;
+  Buffer shared_;
+  std::uint32_t shared_bytes_;
+  std::vector<std::byte> local_;
+  std::uint32_t local_stride_ = 0;
+  Threads everyone_;
   std::vector<Frame> frames_;
   int first_warp_ = 0;
   int warp_count_ = 0;  ///< From the path's first warp to its last.
@@ -182,23 +189,8 @@ class BlockState {
 };
 
 /// The instructions that are not BlockState's own.
-void access_memory(BlockState& state, const Instruction& instruction);
-void copy_memory(BlockState& state, const Instruction& instruction);
 void run_warp_op(BlockState& state, const Instruction& instruction);
 void print_formatted(BlockState& state, const Instruction& instruction);
 [[noreturn]] void fail_assertion(BlockState& state, const Instruction& instruction);
-
-/// The window that holds an access by one thread, which faults if there is none.
-Window find_window(BlockState& state, const Instruction& instruction, std::uint64_t address,
-                   int thread);
-/// Adds what some warps fetched or wrote to the block's work.
-void pay_for_traffic(BlockState& state, const Window& window, const Traffic& traffic, bool writes,
-                     std::uint64_t warps);
-/// The address that a thread's load, store or atomic operation names.
-std::uint64_t address_used(const BlockState& state, const Instruction& instruction, int warp,
-                           int lane);
-/// Carries one out for some lanes of a warp, whose host addresses are known.
-void move_data(BlockState& state, const Instruction& instruction, int warp, std::uint32_t lanes,
-               const std::uint64_t* pointers);
 
 }  // namespace overlap::ptx

@@ -14,7 +14,7 @@ inline constexpr std::uint64_t kForever = ~0ULL;
 /// long as the memory that it reads stays as it is. A plain sleep is one such iteration.
 struct Wait {
   struct Watch {
-    const void* address;
+    void* address;
     std::uint32_t bytes;
     std::uint64_t value;
   };
