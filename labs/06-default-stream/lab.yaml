@@ -12,8 +12,20 @@ parts:
         Async. It waits for every blocking stream, and they all wait for it.
       - Pass streams[i] as the last argument of both cudaMemsetAsync and cudaMemcpyAsync.
     criteria:
-      values: {}
-      ordering: {}
+      values: &values
+        hints:
+          - Does each job still clear its sum, add up, and download, in that order?
+          - The legacy stream kept those steps in order, and cudaMemcpy waited for the last. Both
+            are now up to you.
+          - Put all three steps in one stream. In parts 2 and 3, call cudaStreamSynchronize on it
+            before you return.
+      ordering: &ordering
+        hints:
+          - Which two operations does the finding name, and what makes one wait for the other?
+          - Outside the legacy stream, only a shared stream or an event orders two operations. The
+            host needs a wait before it reads.
+          - Put a job's memset, kernel and download in one stream. In part 2, call
+            cudaStreamSynchronize on it before you return.
       overlap: {points: 10, threshold: 0.6}
       speed: {points: 15, threshold: 0.8}
   - name: threads
@@ -25,8 +37,8 @@ parts:
       - Use cudaMemsetAsync, the launch and cudaMemcpyAsync with cudaStreamPerThread, and end with
         cudaStreamSynchronize(cudaStreamPerThread).
     criteria:
-      values: {}
-      ordering: {}
+      values: *values
+      ordering: *ordering
       overlap: {points: 15, threshold: 0.6}
       speed: {points: 20, threshold: 0.8}
   - name: library
@@ -37,7 +49,7 @@ parts:
       - Make the stream with cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking). Then ask
         what makes add_up wait for the decoding.
     criteria:
-      values: {}
+      values: *values
       ordering:
         hints:
           - In the starter, what made add_up wait for the library's kernel?

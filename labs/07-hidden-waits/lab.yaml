@@ -19,8 +19,19 @@ parts:
         and holds your thread until it can pass the bytes on.
       - In allocate_results, use cudaMallocHost in place of malloc.
     criteria:
-      values: {}
-      ordering: {}
+      values: &values
+        hints:
+          - Does every job still run all its steps, on memory that no other job uses?
+          - The waits that you removed also kept the jobs apart. Jobs that overlap cannot share
+            scratch memory.
+          - Give each job memory of its own, and put all its steps in job.stream.
+      ordering: &ordering
+        hints:
+          - Which two operations does the finding name, and what makes one wait for the other?
+          - A stream-ordered free counts as a write. It must come after every kernel that uses the
+            memory.
+          - Allocate, launch and free in the same stream, job.stream, and share no memory between
+            jobs.
       overlap: {points: 10, threshold: 0.6}
       speed: {points: 20, threshold: 0.8}
   - name: scratch
@@ -31,8 +42,8 @@ parts:
         kernels that use the memory.
       - Use cudaMallocAsync(&scratch, kJobBytes, job.stream) and cudaFreeAsync(scratch, job.stream).
     criteria:
-      values: {}
-      ordering: {}
+      values: *values
+      ordering: *ordering
       overlap: {points: 10, threshold: 0.6}
       speed: {points: 20, threshold: 0.8}
   - name: thrust
@@ -43,7 +54,7 @@ parts:
         before it returns.
       - Pass thrust::cuda::par_nosync.on(job.stream) as the policy.
     criteria:
-      values: {}
-      ordering: {}
+      values: *values
+      ordering: *ordering
       overlap: {points: 10, threshold: 0.6}
       speed: {points: 20, threshold: 0.8}

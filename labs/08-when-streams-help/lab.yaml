@@ -36,8 +36,17 @@ parts:
         launch can do them all.
       - Launch <<<batch.jobs, kKeysPerJob>>> once, and use blockIdx.x as the job.
     criteria:
-      values: {}
-      ordering: {}
+      values:
+        hints:
+          - Is every job from 0 to batch.jobs - 1 still done?
+          - With one launch, each block must work out which job is its own.
+          - Call stretch_key(batch, blockIdx.x, threadIdx.x), in batch.jobs blocks of kKeysPerJob
+            threads.
+      ordering: &ordering
+        hints:
+          - Which two operations does the finding name, and what makes one wait for the other?
+          - Launches in different streams must not write the same results.
+          - Do each job, and launch each grid, exactly once.
       speed: {points: 25, threshold: 0.95}
   - name: order
     title: Order two small and two big grids
@@ -47,6 +56,10 @@ parts:
         at once, and then keeps out of the way.
       - Launch small[0] and small[1] first, and then the two big grids.
     criteria:
-      values: {}
-      ordering: {}
+      values:
+        hints:
+          - Is each of the four grids still launched, exactly once?
+          - Only the order needs to change. Keep the sizes and the arguments.
+          - Call launch for small[0], small[1], big[0] and big[1].
+      ordering: *ordering
       speed: {points: 25, threshold: 0.8}

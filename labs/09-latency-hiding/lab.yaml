@@ -21,8 +21,19 @@ parts:
         nothing by being a block short.
       - Launch walk first, and crunch second, each in its own stream.
     criteria:
-      values: {}
-      ordering: {}
+      values: &values
+        hints:
+          - Does every walker have a thread? Do the crunching threads cover every item?
+          - crunch_share needs its threads to be numbered from 0 to threads - 1, with no gaps. Warps
+            that only walk must not be counted.
+          - With n crunching threads in each block after the first warp, pass blockIdx.x * n +
+            threadIdx.x - kWarp and gridDim.x * n. Part 3 allows one launch.
+      ordering: &ordering
+        hints:
+          - Which two operations does the finding name, and what makes one wait for the other?
+          - The walk and the crunch share no results, and need nothing else done before or after
+            them.
+          - Do each job once, and keep whatever touches its results in that job's stream.
       speed: {points: 35, threshold: 0.8}
   - name: roles
     title: Walk and crunch in one kernel
@@ -33,6 +44,6 @@ parts:
       - Launch kWarp + 256 threads a block. If threadIdx.x < kWarp, walk. Otherwise call
         crunch_share(crunching, blockIdx.x * 256 + threadIdx.x - kWarp, gridDim.x * 256).
     criteria:
-      values: {}
-      ordering: {}
+      values: *values
+      ordering: *ordering
       speed: {points: 40, threshold: 0.8}

@@ -10,8 +10,17 @@ parts:
         up everything behind it in its queue, so issue first what can start first.
       - Swap the two loops. Launch step 0 of every chain, then step 1 of every chain, then step 2.
     criteria:
-      values: {}
-      ordering: {}
+      values:
+        hints:
+          - Does every chain still get steps 0, 1 and 2, in that order?
+          - You may mix the launches of different chains as you like, but not reorder those of one
+            chain.
+          - Loop over the steps outside and the chains inside, and launch in chains[i].stream.
+      ordering:
+        hints:
+          - Which two operations does the finding name, and what makes one wait for the other?
+          - A chain's steps are ordered only by being in one stream.
+          - Launch every step of chain i in chains[i].stream.
       speed: {points: 40, threshold: 0.8}
   - name: graph
     title: Launch a frame as one graph
@@ -30,5 +39,11 @@ parts:
             turn before the capture ends. A launch in any other stream runs once, there and then.
           - End issue_frame with cudaEventRecord(sim.joined, sim.side) and
             cudaStreamWaitEvent(sim.main, sim.joined), and launch count_frame in sim.main.
-      ordering: {}
+      ordering:
+        hints:
+          - Which two operations does the finding name, and what makes one wait for the other?
+          - A graph keeps only the dependencies that the streams and events stated during the
+            capture.
+          - Keep each half's steps in one stream, and make sim.side wait for sim.forked before its
+            first step.
       speed: {points: 60, threshold: 0.8}

@@ -13,10 +13,11 @@ __device__ Nanoseconds denoise_time;
 // A recording in host memory, and a `denoise` that is paced to suit this GPU's uploads.
 class Camera {
  public:
-  explicit Camera(const labkit::Harness& harness) : pixels(harness.scaled(kRows) * kWidth) {
-    Buffer<unsigned> frame(pixels);
-    const auto upload = [&] { copy_frame(frame, raw, nullptr); };
-    const labkit::Repeats repeats{.warm_ups = 1, .samples = labkit::on_virtual_gpu() ? 1 : 9};
+  explicit Camera(const labkit::Harness& harness) : pixels(harness.scaled(kRows) * kWidth) {}
+
+  void pace_denoise() {
+    const auto upload = [&] { copy_frame(trial_frame_, raw, nullptr); };
+    const labkit::Repeats repeats{.warm_ups = 1, .samples = labkit::on_virtual_gpu() ? 1 : 3};
     const double upload_ms = labkit::time_on_host(upload, repeats).low_ms;
     denoise_ms = 0.75 * upload_ms;
     const auto time = static_cast<Nanoseconds>(denoise_ms * labkit::kMillisecond);
@@ -42,10 +43,14 @@ class Camera {
   Buffer<unsigned> raw{size_t{kFrames} * pixels, Memory::pinned};
   Buffer<unsigned> clean{raw.size(), Memory::pinned};
   unsigned bright_counts[kFrames];
+
+ private:
+  Buffer<unsigned> trial_frame_{static_cast<size_t>(pixels)};
 };
 
 void pipeline(labkit::Harness& harness) {
   Camera camera(harness);
+  camera.pace_denoise();
   const int pixels = camera.pixels;
   Buffer<unsigned> incoming(pixels), first(pixels), last(pixels), outgoing(pixels);
   Buffer<unsigned> count(1, Memory::pinned);
@@ -102,11 +107,12 @@ void pipeline(labkit::Harness& harness) {
   close_pipeline();
 }
 
-// One recording and nothing else, so that `overlap explain` sees the exercise alone.
+// One recording, with no baseline or bound, so that `overlap explain` sees the exercise alone.
 void once(labkit::Harness& harness) {
   Camera camera(harness);
   camera.record(harness.seed());
   open_pipeline(camera.pixels);
+  camera.pace_denoise();
   const double start_ms = labkit::host_ms();
   process(camera.recording());
   std::printf("  took %.3f ms\n", labkit::host_ms() - start_ms);

@@ -13,7 +13,13 @@ parts:
       - Pin host_counts with cudaMallocHost. Give each slot its own `corrected` buffer. Pass
         slot.stream to cudaMemsetAsync. Take cudaStreamSynchronize out of check_launch.
     criteria:
-      values: {}
+      values:
+        hints:
+          - What was the wait that you removed protecting?
+          - Frames on their way at once cannot share a buffer, and the host cannot read a pinned
+            download until it has waited for it.
+          - Give each slot its own buffers, and keep the cudaDeviceSynchronize at the end of
+            process.
       ordering:
         hints:
           - The finding names two lines that touch the same memory. Which streams are they in?
