@@ -1,8 +1,5 @@
 // fails only: scratch.ordering
 // Frees all the scratch memory behind the last job, which need not finish last.
-#include <thrust/execution_policy.h>
-#include <thrust/transform.h>
-
 #include "lab.cuh"
 
 bool serialises(Call call) { return call == Call::free || call == Call::free_host; }
@@ -40,11 +37,12 @@ void run_with_scratch(const Job* jobs) {
   for (unsigned* memory : scratch) CUDA_CHECK(cudaFreeAsync(memory, jobs[kJobs - 1].stream));
 }
 
+// In place of Thrust, which is slow to compile.
+__global__ void finish(unsigned* words) { words[threadIdx.x] = QuickStep{}(words[threadIdx.x]); }
+
 void run_with_thrust(const Job* jobs) {
   for (int i = 0; i < kJobs; ++i) {
-    const Job& job = jobs[i];
-    slow_step<<<1, kThreads, 0, job.stream>>>(job.input, job.output);
-    thrust::transform(thrust::cuda::par_nosync.on(job.stream), job.output, job.output + kThreads,
-                      job.output, QuickStep{});
+    slow_step<<<1, kThreads, 0, jobs[i].stream>>>(jobs[i].input, jobs[i].output);
+    finish<<<1, kThreads, 0, jobs[i].stream>>>(jobs[i].output);
   }
 }
