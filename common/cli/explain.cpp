@@ -71,23 +71,31 @@ InputKind kind_of_inputs(const ExplainArguments& arguments) {
   return kind;
 }
 
+bool is_same_file(const std::string& one, const std::string& other) {
+  std::error_code absent;
+  return one == other || std::filesystem::equivalent(one, other, absent);
+}
+
+bool can_write(const std::filesystem::path& path) {
+  if (exists(path)) return !is_directory(path) && access(path.c_str(), W_OK) == 0;
+  const std::filesystem::path folder = absolute(path).parent_path();
+  return is_directory(folder) && access(folder.c_str(), W_OK) == 0;
+}
+
 /// Before the run, which may be long.
 void check_outputs(const ExplainArguments& arguments) {
-  std::set<std::string> taken;
-  for (const std::string& input : arguments.inputs) {
-    taken.insert(std::filesystem::weakly_canonical(absolute_path(input)));
-  }
+  std::vector<std::string> taken = arguments.inputs;
   for (const auto& path : {arguments.html, arguments.perfetto, arguments.svg, arguments.save}) {
     if (path.empty()) continue;
-    const std::filesystem::path full = std::filesystem::weakly_canonical(absolute_path(path));
-    if (is_source_file(path) || path.ends_with(".cuh") || !taken.insert(full).second) {
+    const auto clashes = [&](const std::string& other) { return is_same_file(path, other); };
+    const bool is_code = is_source_file(path) || path.ends_with(".cuh");
+    if (is_code || std::any_of(taken.begin(), taken.end(), clashes)) {
       throw std::runtime_error("writing " + path + " would replace a source, an input or a report");
     }
-    if (!is_directory(full.parent_path()) || is_directory(full) ||
-        access(full.parent_path().c_str(), W_OK) != 0) {
-      throw std::runtime_error("cannot write " + path +
-                               ": name a file in a folder that you can write");
+    if (!can_write(path)) {
+      throw std::runtime_error("cannot write " + path + ": name a file in a folder of yours");
     }
+    taken.push_back(path);
   }
 }
 

@@ -1,6 +1,6 @@
 #include "record/activities.hpp"
 
-#include <cstdlib>
+#include <sys/mman.h>
 
 #include "record/activity_reader.hpp"
 #include "record/cupti_error.hpp"
@@ -9,8 +9,8 @@
 namespace overlap::record {
 namespace {
 
-/// CUPTI hands a buffer back only once all its work has ended, so small ones lose less to SIGKILL.
-constexpr std::size_t kBufferBytes = std::size_t{128} * 1024;
+/// Large, since reading a full buffer competes with the program's calls for the journal.
+constexpr std::size_t kBufferBytes = std::size_t{4} << 20;
 
 void count_dropped() {
   std::size_t dropped = 0;
@@ -19,7 +19,10 @@ void count_dropped() {
 }
 
 void lend_buffer(std::uint8_t** buffer, std::size_t* bytes, std::size_t* most_records) {
-  *buffer = static_cast<std::uint8_t*>(std::malloc(kBufferBytes));
+  void* const pages =
+      mmap(nullptr, kBufferBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  // Given none, CUPTI drops records and counts them.
+  *buffer = pages == MAP_FAILED ? nullptr : static_cast<std::uint8_t*>(pages);
   *bytes = kBufferBytes;
   *most_records = 0;
 }
@@ -34,7 +37,7 @@ void read_buffer(CUcontext, std::uint32_t, std::uint8_t* buffer, std::size_t, st
       reader->read(*record);
     }
   });
-  std::free(buffer);
+  munmap(buffer, kBufferBytes);
 }
 
 }  // namespace
@@ -42,6 +45,10 @@ void read_buffer(CUcontext, std::uint32_t, std::uint8_t* buffer, std::size_t, st
 void record_activities() {
   const auto clock = [] { return static_cast<std::uint64_t>(now()); };
   require_cupti(cuptiActivityRegisterTimestampCallback(clock), "take the host's clock");
+  // Fresh pages are zero already, and clearing them would hold one of the program's calls.
+  std::uint8_t zeroed = 1;
+  std::size_t size = sizeof zeroed;
+  cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &zeroed);
   require_cupti(cuptiActivityRegisterCallbacks(lend_buffer, read_buffer), "take its buffers");
   // Not CUPTI_ACTIVITY_KIND_KERNEL, which runs kernels one at a time.
   for (const CUpti_ActivityKind kind :

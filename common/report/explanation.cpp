@@ -37,7 +37,7 @@ std::string output_text(std::string_view name, const std::string& output, const 
 std::string close_up_text(const Trace& trace, Window window, const Finding& finding,
                           const Style& style) {
   constexpr int kSmallShare = 5;
-  if (finding.operations.empty()) return {};
+  if (finding.operations.empty() || finding.severity == Severity::error) return {};
   const Index one = trace.operations[finding.operations[0]].call;
   const Index other = trace.operations[finding.operations[finding.operations.size() > 1]].call;
   const Window near{trace.calls[std::min(one, other)].start,
