@@ -11,9 +11,9 @@
 #include <set>
 #include <sstream>
 
+#include "course/files.hpp"
 #include "course/frames.hpp"
 #include "course/process.hpp"
-#include "trace/whole_file.hpp"
 
 namespace overlap {
 namespace {
@@ -36,7 +36,7 @@ bool is_system_binary(const std::string& path) {
       "libc.",    "libc-",       "libstdc++",   "libpthread", "libgomp",
       "ld-linux", "libcuda",     "libcupti",    "libcublas",  "libcufft",
       "libcudnn", "libcusolver", "libcusparse", "libcurand"};
-  const std::string name = std::filesystem::path(path).filename().string();
+  const std::string name = file_name_of(path);
   return std::any_of(kStarts.begin(), kStarts.end(),
                      [&](std::string_view start) { return name.starts_with(start); });
 }
@@ -60,6 +60,26 @@ void clear_borrowed_name(std::vector<Frame>& frames) {
   }
 }
 
+/// Given DWARF 5, addr2line 2.40 puts the first function of x.cu, at its right lines, in nvcc's
+/// tmpxft_*-6_x.cudafe1.cpp. Another function usually tells x.cu's folder.
+void restore_source_names(FramesByOffset& offsets) {
+  constexpr std::string_view kEnding = ".cudafe1.cpp";
+  std::map<std::string, std::string> paths;
+  std::vector<Frame*> misnamed;
+  for (auto& entry : offsets) {
+    for (Frame& frame : entry.second) {
+      paths.try_emplace(file_name_of(frame.file), frame.file);
+      if (frame.file.ends_with(kEnding)) misnamed.push_back(&frame);
+    }
+  }
+  for (Frame* frame : misnamed) {
+    std::string name = file_name_of(frame->file);
+    name.replace(name.size() - kEnding.size(), kEnding.size(), ".cu");
+    if (name.starts_with("tmpxft_")) name.erase(0, name.find('_', name.find('-')) + 1);
+    frame->file = paths.try_emplace(name, name).first->second;
+  }
+}
+
 void resolve_offsets(const std::string& binary, FramesByOffset& offsets) {
   if (!binary.starts_with('/') || is_system_binary(binary) || !is_plain_file(binary)) return;
   Command command{.arguments = {"addr2line", "-a", "-f", "-i", "-C", "-e", binary},
@@ -76,6 +96,7 @@ void resolve_offsets(const std::string& binary, FramesByOffset& offsets) {
     }
   }
   for (auto& entry : offsets) clear_borrowed_name(entry.second);
+  restore_source_names(offsets);
 }
 
 void resolve_sites(Trace& trace, const std::vector<std::string>& own_files) {

@@ -26,7 +26,7 @@ void expect_marked_lines(const Trace& trace) {
 
 TEST(Symbolize, FindsTheCallersLineWithAndWithoutInlining) {
   expect_marked_lines(run_on_virtual(kCallLines));
-  expect_marked_lines(run_on_virtual(kCallLines, {}, "h100", {"-O0"}));
+  expect_marked_lines(run_on_virtual(kCallLines, {}, "h100", {"-O0", "-Xcompiler=-gdwarf-5"}));
 }
 
 TEST(Symbolize, FindsTheSameLinesOnARealGpu) {
