@@ -1,7 +1,10 @@
 project('overlap-labs', 'cpp',
   version: '0.1.0',
   meson_version: '>=1.0.0',
-  default_options: ['cpp_std=c++20', 'warning_level=2', 'optimization=1', 'debug=false'],
+  # A learner waits for the first build, so it reads each header once and optimises only what is hot.
+  default_options: [
+    'cpp_std=c++20', 'warning_level=2', 'optimization=1', 'debug=false', 'unity=on', 'unity_size=100',
+  ],
 )
 
 fs = import('fs')

@@ -10,7 +10,7 @@ namespace overlap::cli {
 /// What a command returns. An exception that escapes it is printed, and counts as kCouldNotJudge.
 enum ExitStatus { kPassed = 0, kFailed = 1, kCouldNotJudge = 2 };
 
-/// Described apart from CLI11, which takes seconds to compile in each file that includes it.
+/// Plain data, so that only main.cpp includes CLI11.
 struct Option {
   std::string name;  ///< "--seed", or "LAB" for a positional argument.
   /// A list takes one value each time that the option is given, or all that remain if positional.

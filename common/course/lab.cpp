@@ -37,6 +37,7 @@ Part read_part(const YAML::Node& node, const YAML::Node& lab) {
   for (const auto& entry : required(node, "criteria")) {
     part.criteria.push_back(read_criterion(entry.first.Scalar(), entry.second, node));
   }
+  if (part.criteria.empty()) reject(node, "a part needs a criterion");
   return part;
 }
 

@@ -52,6 +52,7 @@ course_needs = [report_dep, trace_dep, yaml_dep, threads_dep, cxx.find_library('
 course_dep = declare_dependency(
   link_with: static_library('course', course_sources,
     dependencies: [course_needs, cuda_headers_dep],
+    override_options: ['optimization=0'],
   ),
   dependencies: course_needs,
 )

@@ -24,12 +24,12 @@ std::string points_text(const CriterionResult& criterion) {
                               : "";
 }
 
-std::string criterion_text(const CriterionResult& criterion, const LabResult& lab, int name_width,
-                           const Style& style) {
+std::string criterion_text(const CriterionResult& criterion, const std::string& usual_device,
+                           int name_width, const Style& style) {
   constexpr int kVerdictWidth = 6;
   std::string detail = criterion.verdict == Verdict::inconclusive ? "inconclusive: " : "";
   detail += criterion.detail;
-  if (!criterion.device.empty() && criterion.device != lab.device_option) {
+  if (!criterion.device.empty() && criterion.device != usual_device) {
     detail += " [judged on " + criterion.device + "]";
   }
   const std::string columns = fmt::format("{:{}}{:{}} {:>6}  ", "", 2 + kVerdictWidth,
@@ -56,6 +56,8 @@ std::string part_text(const PartResult& part, const LabResult& lab, const Style&
                       bool compare) {
   std::string text =
       "\n" + style.paint(Ink::bold, printable_line(part.name + ": " + part.title)) + "\n";
+  const std::string& device = part.criteria.front().device;
+  if (device != lab.device_option) text += "  Judged on " + device + ".\n";
   int name_width = 0;
   for (const CriterionResult& criterion : part.criteria) {
     name_width = std::max<int>(name_width, criterion.name.size());
@@ -63,13 +65,20 @@ std::string part_text(const PartResult& part, const LabResult& lab, const Style&
   std::string illustrations;
   bool points_withheld = false;
   for (const CriterionResult& criterion : part.criteria) {
-    text += criterion_text(criterion, lab, name_width, style);
+    text += criterion_text(criterion, device, name_width, style);
     if (!criterion.illustration.empty()) illustrations += "\n" + printable(criterion.illustration);
     points_withheld |= criterion.verdict == Verdict::pass && criterion.earned < criterion.points;
   }
   if (points_withheld) text += "  A part earns its points only once values and ordering pass.\n";
   text += illustrations + timelines_text(part, style, compare);
-  if (!part.findings.empty()) text += "\n" + findings_text(part.findings, part.sources, style);
+  // Once a part passes, a note only says which piece of hardware is now the limit.
+  std::vector<Finding> findings = part.findings;
+  if (std::ranges::all_of(part.criteria,
+                          [](const auto& c) { return c.verdict == Verdict::pass; })) {
+    std::erase_if(findings,
+                  [](const Finding& finding) { return finding.severity == Severity::note; });
+  }
+  if (!findings.empty()) text += "\n" + findings_text(findings, part.sources, style);
   return text;
 }
 
@@ -98,7 +107,7 @@ std::string lab_text(const LabResult& result, const Style& style, bool compare) 
   text += "\n" + printable_line(result.file) + "\n";
   text += "on " + printable_line(device_caption(result.device)) + "\n";
   if (result.build) {
-    text += "\n" + criterion_text(*result.build, result, 0, style);
+    text += "\n" + criterion_text(*result.build, "", 0, style);
     if (!result.build->illustration.empty()) text += "\n" + printable(result.build->illustration);
   } else {
     for (const PartResult& part : result.parts) text += part_text(part, result, style, compare);
