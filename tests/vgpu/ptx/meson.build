@@ -1,0 +1,40 @@
+ptx_images = {}
+foreach name : ['behaviours', 'workloads']
+  ptx_images += {name: custom_target(name + '-image',
+    input: 'programs' / name + '.cu',
+    output: name + '.fatbin',
+    command: [nvcc, '-fatbin', '-arch=sm_80', '-lineinfo', '-Xfatbin', '-compress=false',
+              '@INPUT@', '-o', '@OUTPUT@'],
+    build_by_default: false,
+  )}
+endforeach
+
+test('ptx',
+  executable('ptx-test',
+    'hardware_test.cpp', 'memory_test.cpp', 'module_test.cpp', 'wait_test.cpp', 'work_test.cpp',
+    cpp_args: [
+      '-DBEHAVIOURS_IMAGE="@0@"'.format(ptx_images['behaviours'].full_path()),
+      '-DBEHAVIOURS_SOURCE="@0@"'.format(meson.current_source_dir() / 'programs/behaviours.cu'),
+    ],
+    dependencies: [ptx_dep, gtest_main_dep, test_support_dep],
+    link_depends: ptx_images['behaviours'],
+    override_options: ptx_unity,
+    build_by_default: false,
+  ),
+  depends: program_test_depends,
+  env: program_test_env,
+  suite: 'ptx',
+  timeout: 900,
+)
+
+benchmark('executor',
+  executable('executor-benchmark', 'executor_benchmark.cpp',
+    cpp_args: '-DWORKLOADS_IMAGE="@0@"'.format(ptx_images['workloads'].full_path()),
+    include_directories: '../..',
+    dependencies: [ptx_dep, tracking_dep, trace_dep, benchmark_dep],
+    link_depends: ptx_images['workloads'],
+    override_options: ['optimization=2'],
+    build_by_default: false,
+  ),
+  timeout: 900,
+)

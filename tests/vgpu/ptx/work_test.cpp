@@ -1,0 +1,52 @@
+#include "vgpu/ptx/behaviours.hpp"
+
+namespace overlap::ptx {
+namespace {
+
+using WorkDone = Behaviours;
+
+TEST_F(WorkDone, ByArithmeticIsCountedForEachWarpButChainedOnce) {
+  constexpr int kSteps = 10'000;
+  run("chain_of_fmas", {1}, {256}, allocate<float>(256), 0.5F, kSteps);
+  EXPECT_NEAR(last.work.fp32, 8 * kSteps, 0.15 * 8 * kSteps);
+  EXPECT_NEAR(last.work.chain_cycles, 4 * kSteps, 0.15 * 4 * kSteps);
+}
+
+TEST_F(WorkDone, ByMemoryIsCountedInSectors) {
+  run("copy_strided", {1}, {256}, allocate<int>(256), allocate<int>(256), 1, 256);
+  EXPECT_EQ(last.work.device_bytes, 2 * 256 * 4);
+  EXPECT_EQ(last.work.scattered_bytes, 0);
+  run("copy_strided", {1}, {256}, allocate<int>(256 * 64), allocate<int>(256), 64, 256);
+  EXPECT_EQ(last.work.device_bytes, 256 * 4 + 256 * 32);
+  EXPECT_EQ(last.work.scattered_bytes, 256 * 32);
+}
+
+TEST_F(WorkDone, ByASecondBlockOnTheSameBytesIsCached) {
+  run("gather", {2}, {32}, allocate<int>(64), allocate<int>(1), allocate<int>(64));
+  EXPECT_EQ(last.work.device_bytes, 2 * 32 * 4);
+  EXPECT_EQ(last.work.cached_bytes, 32);
+}
+
+TEST_F(WorkDone, ByAPointerChaseIsAChainOfLoadsOnlyWhileItMisses) {
+  constexpr int kSteps = 1000;
+  int* next = allocate<int>(64 * kSteps);
+  run("chase", {1}, {1}, next, kSteps);
+  EXPECT_LE(last.work.chain_loads, 4);
+  for (int step = 0; step < kSteps; ++step) next[64 * step] = 64 * (step + 1);
+  run("chase", {1}, {1}, next, kSteps);
+  EXPECT_EQ(last.work.chain_loads, kSteps);
+}
+
+TEST_F(WorkDone, BySharedMemoryCountsBankConflicts) {
+  dynamic_shared_bytes = 33 * 32 * 4;
+  const auto passes = [&](int stride) {
+    run("read_shared_strided", {1}, {32}, allocate<int>(32), stride);
+    return last.work.memory;
+  };
+  EXPECT_EQ(passes(0), passes(1));
+  EXPECT_EQ(passes(33), passes(1));
+  EXPECT_EQ(passes(32), passes(1) + 31);
+}
+
+}  // namespace
+}  // namespace overlap::ptx
