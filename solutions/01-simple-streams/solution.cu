@@ -1,6 +1,4 @@
 // Lab 01: copy and compute at the same time.
-#include <initializer_list>
-
 #include "lab.cuh"
 
 // The longer stage never pauses. Of the shorter one, only one chunk has nothing to hide behind.
@@ -14,39 +12,47 @@ Frame* allocate_frames(int count) {
   return frames;
 }
 
-constexpr int kStreams = 4;
-constexpr int kChunks = 32;
-cudaStream_t streams[kStreams];
+constexpr int kChunks = 48;
+cudaStream_t uploads, kernels, downloads;  // One stream for each kind of hardware.
+cudaEvent_t uploaded[kChunks], processed[kChunks];
 
 void set_up() {
-  for (cudaStream_t& stream : streams) CUDA_CHECK(cudaStreamCreate(&stream));
-}
-
-int chunk_frames(const Job& job) { return (job.frames + kChunks - 1) / kChunks; }
-
-enum Step { kUpload, kProcess, kDownload };
-
-void issue(Step step, const Job& job, int first, cudaStream_t stream) {
-  const int count = min(chunk_frames(job), job.frames - first);
-  if (count <= 0) return;
-  const size_t bytes = count * sizeof(Frame);
-  Frame* chunk = job.device + first;
-  if (step == kUpload) {
-    CUDA_CHECK(cudaMemcpyAsync(chunk, job.input + first, bytes, cudaMemcpyHostToDevice, stream));
-  } else if (step == kProcess) {
-    process<<<count, kThreads, 0, stream>>>(chunk);
-  } else {
-    CUDA_CHECK(cudaMemcpyAsync(job.output + first, chunk, bytes, cudaMemcpyDeviceToHost, stream));
+  CUDA_CHECK(cudaStreamCreate(&uploads));
+  CUDA_CHECK(cudaStreamCreate(&kernels));
+  CUDA_CHECK(cudaStreamCreate(&downloads));
+  for (int i = 0; i < kChunks; ++i) {
+    CUDA_CHECK(cudaEventCreateWithFlags(&uploaded[i], cudaEventDisableTiming));
+    CUDA_CHECK(cudaEventCreateWithFlags(&processed[i], cudaEventDisableTiming));
   }
 }
 
-// A round gives each stream one chunk. Its downloads are issued last, so that a lone copy engine
-// never stands waiting for a kernel while there is an upload to do.
+// The i-th share of the job. The shares differ by one frame at most.
+Job chunk_of(const Job& job, int i) {
+  const int first = job.frames * i / kChunks;
+  const int end = job.frames * (i + 1) / kChunks;
+  return {job.input + first, job.device + first, job.output + first, end - first};
+}
+
+void upload_and_process(const Job& chunk, int i) {
+  const size_t bytes = chunk.frames * sizeof(Frame);
+  CUDA_CHECK(cudaMemcpyAsync(chunk.device, chunk.input, bytes, cudaMemcpyHostToDevice, uploads));
+  CUDA_CHECK(cudaEventRecord(uploaded[i], uploads));
+  CUDA_CHECK(cudaStreamWaitEvent(kernels, uploaded[i]));
+  if (chunk.frames > 0) process<<<chunk.frames, kThreads, 0, kernels>>>(chunk.device);
+  CUDA_CHECK(cudaEventRecord(processed[i], kernels));
+}
+
+void download(const Job& chunk, int i) {
+  const size_t bytes = chunk.frames * sizeof(Frame);
+  CUDA_CHECK(cudaStreamWaitEvent(downloads, processed[i]));
+  CUDA_CHECK(cudaMemcpyAsync(chunk.output, chunk.device, bytes, cudaMemcpyDeviceToHost, downloads));
+}
+
+// Each download is issued two chunks late, so a lone copy engine never waits for a kernel.
 void run(const Job& job) {
-  const int size = chunk_frames(job);
-  for (int round = 0; round < job.frames; round += kStreams * size) {
-    for (Step step : {kUpload, kProcess, kDownload}) {
-      for (int i = 0; i < kStreams; ++i) issue(step, job, round + i * size, streams[i]);
-    }
+  constexpr int kLag = 2;
+  for (int i = 0; i < kChunks + kLag; ++i) {
+    if (i < kChunks) upload_and_process(chunk_of(job, i), i);
+    if (i >= kLag) download(chunk_of(job, i - kLag), i - kLag);
   }
 }

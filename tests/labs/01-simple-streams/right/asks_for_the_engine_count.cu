@@ -42,7 +42,7 @@ void issue(Step step, const Job& job, int first, cudaStream_t stream) {
 
 void run(const Job& job) {
   const int size = chunk_frames(job);
-  const auto stream_of = [](int first) { return streams[first / size % kStreams]; };
+  const auto stream_of = [=](int first) { return streams[first / size % kStreams]; };
   if (labkit::device_attribute(cudaDevAttrAsyncEngineCount) > 1) {
     for (int first = 0; first < job.frames; first += size) {
       for (Step step : {kUpload, kProcess, kDownload}) issue(step, job, first, stream_of(first));

@@ -1,5 +1,5 @@
 // fails only: pipeline.ordering one-engine.ordering
-// Off by one: each download takes in the last frame of the chunk before, from another stream.
+// Off by one: each download takes in the last word of the chunk before, from another stream.
 #include <initializer_list>
 
 #include "lab.cuh"
@@ -37,8 +37,8 @@ void issue(Step step, const Job& job, int first, cudaStream_t stream) {
     process<<<count, kThreads, 0, stream>>>(chunk);
   } else {
     const int extra = first > 0 ? 1 : 0;
-    CUDA_CHECK(cudaMemcpyAsync(job.output + first - extra, chunk - extra,
-                               bytes + extra * sizeof(Frame), cudaMemcpyDeviceToHost, stream));
+    CUDA_CHECK(cudaMemcpyAsync(job.output[first].words - extra, chunk->words - extra,
+                               bytes + extra * sizeof(unsigned), cudaMemcpyDeviceToHost, stream));
   }
 }
 

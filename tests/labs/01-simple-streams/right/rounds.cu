@@ -1,4 +1,6 @@
-// One stream for each step, joined by events. Each download is issued two chunks late.
+// A stream for each chunk of a round, with the round's downloads issued last.
+#include <initializer_list>
+
 #include "lab.cuh"
 
 double predict_ms(double kernel_ms, double copy_ms, int streams) {
@@ -11,15 +13,12 @@ Frame* allocate_frames(int count) {
   return frames;
 }
 
-constexpr int kStreams = 3;
+constexpr int kStreams = 4;
 constexpr int kChunks = 32;
 cudaStream_t streams[kStreams];
-cudaEvent_t done[kStreams];
 
 void set_up() {
   for (cudaStream_t& stream : streams) CUDA_CHECK(cudaStreamCreate(&stream));
-  for (cudaEvent_t& event : done)
-    CUDA_CHECK(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
 }
 
 int chunk_frames(const Job& job) { return (job.frames + kChunks - 1) / kChunks; }
@@ -28,7 +27,7 @@ enum Step { kUpload, kProcess, kDownload };
 
 void issue(Step step, const Job& job, int first, cudaStream_t stream) {
   const int count = min(chunk_frames(job), job.frames - first);
-  if (first < 0 || count <= 0) return;
+  if (count <= 0) return;
   const size_t bytes = count * sizeof(Frame);
   Frame* chunk = job.device + first;
   if (step == kUpload) {
@@ -42,13 +41,9 @@ void issue(Step step, const Job& job, int first, cudaStream_t stream) {
 
 void run(const Job& job) {
   const int size = chunk_frames(job);
-  for (int first = 0; first < job.frames + 2 * size; first += size) {
-    // Later steps come first, so that each waits on the record made in the turn before.
-    for (int step = kDownload; step >= kUpload; --step) {
-      if (step > kUpload && first >= step * size)
-        CUDA_CHECK(cudaStreamWaitEvent(streams[step], done[step - 1]));
-      issue(static_cast<Step>(step), job, first - step * size, streams[step]);
-      CUDA_CHECK(cudaEventRecord(done[step], streams[step]));
+  for (int round = 0; round < job.frames; round += kStreams * size) {
+    for (Step step : {kUpload, kProcess, kDownload}) {
+      for (int i = 0; i < kStreams; ++i) issue(step, job, round + i * size, streams[i]);
     }
   }
 }
