@@ -111,17 +111,17 @@ void pipeline(labkit::Harness& harness) {
   const Frame* source = pinned ? input : stand_in.get();
   Frame* target = pinned ? output : stand_in + frames;
 
-  const Nanoseconds pace = nanoseconds(time_copy_ms(spare, source, frames) / frames);
+  const Nanoseconds pace = nanoseconds(time_copy_ms(device, source, frames) / frames);
   CUDA_CHECK(cudaMemcpyToSymbol(time_per_frame, &pace, sizeof pace));
 
   const auto in_turn = [&] {
-    copy(spare, source, frames, up);
-    process<<<frames, kThreads, 0, up>>>(spare);
-    copy(target, spare, frames, up);
+    copy(device, source, frames, up);
+    process<<<frames, kThreads, 0, up>>>(device);
+    copy(target, device, frames, up);
   };
   const auto copies_alone = [&] {
-    copy(spare, source, frames, up);
-    copy(target, device, frames, down);
+    copy(device, source, frames, up);
+    copy(target, spare, frames, down);
   };
   const auto clear_device = [&] { CUDA_CHECK(cudaMemset(device, 0, device.bytes())); };
   harness.number("count", frames);

@@ -14,7 +14,7 @@ parts:
       prediction: {points: 20, threshold: 0.9}
   - name: pipeline
     title: Overlap upload, kernel and download
-    virtual_scale: 0.125
+    virtual_scale: 0.2
     hints:
       - Does the first frame's kernel need the last frame's upload? Is the host free during a copy?
       - >-
@@ -39,7 +39,7 @@ parts:
   - name: one-engine
     title: Do it with one copy engine
     device: virtual:windows
-    virtual_scale: 0.0625
+    virtual_scale: 0.125
     hints:
       - One engine takes the copies in the order of your calls. What is the second upload behind?
       - >-

@@ -12,7 +12,7 @@ Frame* allocate_frames(int count) {
   return frames;
 }
 
-constexpr int kChunks = 48;
+constexpr int kChunks = 32;
 cudaStream_t uploads, kernels, downloads;  // One stream for each kind of hardware.
 cudaEvent_t uploaded[kChunks], processed[kChunks];
 
