@@ -7,6 +7,7 @@ namespace {
 
 void expect_sums(bool decoded) {
   expect_given_work("add_up", kJobs, kKernelMs);
+  if (decoded) expect_launched({"decode"});
   expect_values<std::uint32_t>("sums", kJobs,
                                [=](std::size_t i) { return expected_sum(seed(), i, decoded); });
 }

@@ -85,6 +85,7 @@ TEST(batch, speed) {
 
 TEST(order, values) {
   expect_given_work("small_grid", 2, kSmallMs);
+  expect_launched({"big_grid"});
   expect_values<std::uint32_t>("words", static_cast<std::size_t>(number("blocks")),
                                [](std::size_t i) { return expected_block_word(seed(), i); });
 }
