@@ -104,15 +104,19 @@ class Accessor {
       for (const int first : SetBits{starts}) {
         record_run(pointers_[first], (std::countr_zero(ends >> first) + 1) * bytes_);
       }
-      if (instruction_.op == Op::atomic && std::has_single_bit(lanes)) ++state_.work.atomics;
+      queue_atomics(lanes, std::popcount(starts));
       return;
     }
     const std::uint32_t distinct = lanes & ~(followed_at(0, lanes, addresses) << 1);
-    if (instruction_.op == Op::atomic && std::has_single_bit(distinct)) {
-      // The compiler merges a warp's integer updates of one address.
-      state_.work.atomics += instruction_.type.is_float() ? std::popcount(lanes) : 1;
-    }
+    // The compiler merges a warp's integer updates of one address.
+    queue_atomics(lanes, std::popcount(instruction_.type.is_float() ? lanes : distinct));
     record_scattered(distinct);
+  }
+
+  void queue_atomics(std::uint32_t lanes, int count) {
+    if (instruction_.op != Op::atomic) return;
+    const std::uint64_t position = pointers_[std::countr_zero(lanes)] + window_.to_position;
+    state_.queued_atomics += count / state_.grid.spreads[instruction_.site].queues_with(position);
   }
 
   void record_scattered(std::uint32_t lanes) {
@@ -134,6 +138,8 @@ class Accessor {
     }
     state_.grid.global.reuse = reuse;
     if (lines >= kScatteredLines && !window_.on_host) {
+      // Part of a sector is about half as dear to write as if it went to memory, even in the cache.
+      if (use_ == Use::write) traffic.device += (traffic.cached - traffic_.cached) / 2;
       state_.work.scattered_bytes += (traffic.device - traffic_.device) * kSectorBytes;
     }
     traffic_ = traffic;

@@ -74,7 +74,8 @@ GridState::GridState(const Program& decoded, LaunchConfig launch, Memory& memory
       unfinished_blocks(config.grid.count()),
       global(memory, program.sites, config.cache_bytes),
       loops(program.loops.size()),
-      conflicts(program.sites) {}
+      conflicts(program.sites),
+      spreads(program.sites) {}
 
 GridState::~GridState() = default;
 

@@ -22,8 +22,11 @@ std::uint32_t members_named(const BlockState& state, const Instruction& operatio
 }
 
 double sleep_time(const BlockState& state, const Instruction& sleep) {
+  constexpr std::uint64_t kShortestSleep = 32;
   constexpr std::uint64_t kLongestSleep = 1'000'000;
-  return static_cast<double>(std::min(state.largest(sleep.in[0]), kLongestSleep));
+  // The hardware wakes a sleeper at the next tick of a timer, whose period is a power of two.
+  const std::uint64_t asked = std::min(state.largest(sleep.in[0]), kLongestSleep);
+  return asked == 0 ? 0 : static_cast<double>(std::bit_ceil(std::max(asked, kShortestSleep)));
 }
 
 Runner::Halted& Runner::halt(Halt reason) {

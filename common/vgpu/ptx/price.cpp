@@ -10,17 +10,22 @@ constexpr float kAluCycles = 4;
 constexpr float kDoubleCycles = 8;
 constexpr float kSpecialCycles = 18;
 constexpr float kSharedCycles = 24;
-constexpr float kBarrierCycles = 24;
-constexpr float kBranchCycles = 10;
-constexpr float kFenceCycles = 500;
-/// ptxas unrolls a small loop further, so only this share of its counting and branching remains.
+constexpr float kCompareCycles = 8;
+constexpr float kBarrierCycles = 14;
+constexpr float kBranchCycles = 8;
+constexpr float kFenceCycles = 640;
+/// ptxas unrolls a counted loop further, so only this share of its counting and branching remains.
 constexpr float kUnrolledShare = 0.25F;
+/// It then issues several iterations' loads together, which leaves this share of their latency.
+constexpr float kBatchedShare = 0.35F;
 
 /// `count` instructions for one pipe, of which `depth` depend on each other.
 Price on_fp32(float count, float depth) { return {{count, count}, depth * kAluCycles}; }
 Price on_fp64(float count, float depth) { return {{count, 0, count}, depth * kDoubleCycles}; }
 Price on_integer(float count, float depth) { return {{count, 0, 0, count}, depth * kAluCycles}; }
 Price on_special(float count) { return {{count, 0, 0, 0, count}, kSpecialCycles}; }
+/// The compiler puts these on whichever of the two pipes is free.
+Price on_either(float latency) { return {{1, 0.5F, 0, 0.5F}, latency}; }
 Price on_memory(float latency) { return {{.instructions = 1, .memory = 1}, latency}; }
 /// An integer multiply runs on the floating-point pipe, at half its rate.
 Price on_multiplier(float count, float depth) { return {{count, 2 * count}, depth * kAluCycles}; }
@@ -31,6 +36,13 @@ Price operator+(const Price& first, const Price& second) {
   return {{a.instructions + b.instructions, a.fp32 + b.fp32, a.fp64 + b.fp64, a.integer + b.integer,
            a.special + b.special, a.memory + b.memory},
           first.latency + second.latency};
+}
+
+Price operator*(const Price& price, float factor) {
+  const Slots& a = price.slots;
+  return {{a.instructions * factor, a.fp32 * factor, a.fp64 * factor, a.integer * factor,
+           a.special * factor, a.memory * factor},
+          price.latency * factor};
 }
 
 bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
@@ -44,9 +56,10 @@ bool has_modifier(const Statement& statement, std::string_view modifier) {
 
 Price float_price(const Statement& statement, Type type) {
   const std::string_view opcode = statement.opcode;
+  if (is_one_of(opcode, {"sin", "cos"})) return on_fp32(1, 1) + on_special(1);
   if (has_modifier(statement, "approx") || has_modifier(statement, "full")) return on_special(1);
   if (is_one_of(opcode, {"div", "sqrt", "rcp"})) {
-    return on_special(1) + (type == kF64 ? on_fp64(8, 8) : on_fp32(6, 5)) + on_integer(3, 2);
+    return on_special(1) + (type == kF64 ? on_fp64(12, 11) : on_fp32(7, 7)) + on_integer(5, 3);
   }
   if (is_one_of(opcode, {"neg", "abs"})) return {};  // They become an operand's modifier.
   if (is_one_of(opcode, {"selp", "copysign"})) return on_integer(1, 1);
@@ -61,11 +74,19 @@ Price integer_price(const Statement& statement, Type type) {
     return on_special(3) + on_multiplier(wide ? 35 : 7, wide ? 30 : 12) +
            on_integer(wide ? 35 : 9, 9);
   }
-  if (is_one_of(opcode, {"mul", "mad", "madc"})) return on_multiplier(wide ? 4 : 1, wide ? 2 : 1);
+  if (is_one_of(opcode, {"mul", "mad", "madc"}))
+    return on_multiplier(wide ? 6 : 1, wide ? 3.5F : 1);
   if (is_one_of(opcode, {"popc", "clz", "brev", "bfind"})) return on_special(wide ? 2 : 1);
-  // Adds merge with their neighbours, and may go to either pipe.
-  if (is_one_of(opcode, {"add", "sub"})) return {{1, 0.5F, 0, 0.5F}, kAluCycles};
+  if (is_one_of(opcode, {"add", "sub"})) return on_either(kAluCycles);
+  if (opcode == "shl" && !wide) return on_either(kAluCycles + 1);
   return on_integer(wide ? 2 : 1, 1);
+}
+
+Price conversion_price(const Statement& statement, Type to, Type from) {
+  if (!to.is_float() && !from.is_float()) return on_integer(0.5F, 0.5F);
+  if (to == from && has_modifier(statement, "sat")) return {};  // It becomes a modifier.
+  const bool is_quick = to.is_float() && to != from && to.bits < 64 && from.bits < 64;
+  return is_quick ? on_integer(1, 1.5F) : on_special(1);
 }
 
 bool is_global_read(const Instruction& instruction) {
@@ -87,12 +108,17 @@ Price price_of(const Instruction& instruction) {
                                                                        : on_memory(kSharedCycles);
     case Op::clock: return on_integer(1, 4);
     case Op::fence: return {{1}, kFenceCycles};
-    case Op::barrier: return {{1}, kBarrierCycles};
+    case Op::barrier: return on_memory(kBarrierCycles);
     case Op::call:
     case Op::ret:
     case Op::table: return {{2}, 2 * kBranchCycles};
     default: return instruction.price;
   }
+}
+
+bool repeats(const BasicBlock& block, std::uint32_t index) {
+  return std::find(block.successors.begin(), block.successors.end(), index) !=
+         block.successors.end();
 }
 
 /// When each register's value is ready, counting from the start of the basic block that wrote it.
@@ -102,12 +128,23 @@ struct Readiness {
   std::uint32_t loads = 0;
 };
 
+/// Half of an integer division is the divisor's reciprocal, which a loop computes only once.
+bool divides_by_invariant(const Instruction& instruction, std::uint32_t block,
+                          const std::vector<Readiness>& ready) {
+  if (instruction.op != Op::compute) return false;
+  const Operand& divisor = instruction.in[1];
+  return is_one_of(instruction.primitive->name.substr(0, 5),
+                   {"div.s", "div.u", "rem.s", "rem.u"}) &&
+         (!divisor.is_unassigned() || ready[divisor.offset].block != block);
+}
+
 /// ptxas may reorder a block's instructions, except that a load stays behind a store.
 void price_block(BasicBlock& block, std::uint32_t index, std::vector<Readiness>& ready) {
   float longest = 0;
   std::uint32_t loads_before_store = 0;
   for (const Instruction& instruction : block.code) {
-    const Price price = price_of(instruction);
+    const bool halved = repeats(block, index) && divides_by_invariant(instruction, index, ready);
+    const Price price = price_of(instruction) * (halved ? 0.55F : 1);
     Readiness result{index};
     for (const Operand& input : instruction.in) {
       if (!input.is_unassigned() || ready[input.offset].block != index) continue;
@@ -125,43 +162,71 @@ void price_block(BasicBlock& block, std::uint32_t index, std::vector<Readiness>&
       if (output.is_unassigned()) ready[output.offset] = result;
     }
     longest = std::max(longest, result.cycles);
-    block.load_depth = std::max(block.load_depth, result.loads);
+    block.load_depth = std::max(block.load_depth, static_cast<float>(result.loads));
     block.price = block.price + price;
   }
   block.price.latency = std::max(longest, block.price.slots.instructions);
 }
 
-void discount_unrolling(BasicBlock& block, std::uint32_t index) {
-  const auto& next = block.successors;
-  const bool repeats = std::find(next.begin(), next.end(), index) != next.end();
-  Slots& slots = block.price.slots;
-  if (repeats && !block.no_unroll && block.gate == Gate::none && slots.integer >= 1.5F) {
-    slots.instructions -= 3 * (1 - kUnrolledShare);
-    slots.integer -= 1.5F * (1 - kUnrolledShare);
-  } else if (repeats) {
-    block.price.latency += kBranchCycles;
+/// Whether it is a run of loads, already unrolled by nvcc, that no earlier iteration holds up.
+bool only_streams_in(const BasicBlock& block, const std::vector<Readiness>& ready) {
+  constexpr int kFewestLoads = 4;
+  int loads = 0;
+  for (const Instruction& instruction : block.code) {
+    if (instruction.op == Op::store && instruction.space != Space::shared) return false;
+    loads += static_cast<int>(is_global_read(instruction));
   }
+  // Follows the addresses back, to see whether one comes from a load in the iteration before.
+  std::vector<std::uint32_t> needed;
+  for (auto at = block.code.rbegin(); at != block.code.rend(); ++at) {
+    const bool feeds = at->out[0].is_unassigned() && std::erase(needed, at->out[0].offset) != 0;
+    for (const Operand& input : at->in) {
+      if (input.is_unassigned() && (feeds || is_global_read(*at))) needed.push_back(input.offset);
+    }
+  }
+  return loads >= kFewestLoads &&
+         std::none_of(needed.begin(), needed.end(),
+                      [&](std::uint32_t reg) { return ready[reg].loads != 0; });
+}
+
+void price_ending(BasicBlock& block, std::uint32_t index, const std::vector<Readiness>& ready) {
+  const Instruction& ending = block.code.back();
+  if (ending.op != Op::branch || ending.price.slots.instructions == 0) return;
+  const Readiness test = ending.in[0].is_unassigned() ? ready[ending.in[0].offset] : Readiness{};
+  const bool is_counted = test.loads == 0 && test.cycles <= kAluCycles + kCompareCycles;
+  if (!repeats(block, index) || !is_counted || block.no_unroll || block.gate != Gate::none) {
+    const bool goes_back = std::min(block.successors[0], block.successors[1]) <= index;
+    block.price.latency += goes_back ? 2 * kBranchCycles : kBranchCycles;
+    return;
+  }
+  Slots& slots = block.price.slots;
+  if (slots.integer < 1.5F) return;
+  slots.instructions -= 3 * (1 - kUnrolledShare);
+  slots.fp32 -= std::min(slots.fp32, 0.5F) * (1 - kUnrolledShare);
+  slots.integer -= 1.5F * (1 - kUnrolledShare);
+  if (block.load_depth == 1 && only_streams_in(block, ready)) block.load_depth = kBatchedShare;
 }
 
 }  // namespace
 
 Price arithmetic_price(const Statement& statement) {
-  bool any_float = false;
-  Type type;
+  std::vector<Type> types;
   for (const std::string_view modifier : statement.modifiers) {
-    type = type_named(modifier).value_or(type);
-    any_float |= type.is_float();
+    if (const auto type = type_named(modifier)) types.push_back(*type);
   }
-  if (is_one_of(statement.opcode, {"mov", "cvta"})) return {};
-  if (statement.opcode == "cvt") return any_float ? on_special(1) : on_integer(0.5F, 0.5F);
-  return type.is_float() ? float_price(statement, type) : integer_price(statement, type);
+  if (types.empty() || is_one_of(statement.opcode, {"mov", "cvta"})) return {};
+  const Type type = types.back();
+  if (statement.opcode == "cvt") return conversion_price(statement, types.front(), type);
+  Price price = type.is_float() ? float_price(statement, type) : integer_price(statement, type);
+  if (statement.opcode == "setp") price.latency = kCompareCycles;
+  return price;
 }
 
 void price_blocks(Draft& draft) {
   std::vector<Readiness> ready(draft.registers.size());
   for (std::uint32_t index = 0; index < draft.blocks.size(); ++index) {
     price_block(draft.blocks[index], index, ready);
-    discount_unrolling(draft.blocks[index], index);
+    price_ending(draft.blocks[index], index, ready);
   }
 }
 

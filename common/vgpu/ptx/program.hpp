@@ -160,7 +160,7 @@ struct BasicBlock {
   Gate gate = Gate::none;
   bool no_unroll = false;
   Price price;                   ///< Its latency leaves out global loads.
-  std::uint32_t load_depth = 0;  ///< The longest chain of global loads.
+  float load_depth = 0;          ///< The longest chain of global loads.
   std::uint32_t loop = kAbsent;  ///< The loop that it heads.
 };
 

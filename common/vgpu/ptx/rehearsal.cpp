@@ -1,6 +1,7 @@
 #include "vgpu/ptx/rehearsal.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "vgpu/ptx/access.hpp"
@@ -15,6 +16,8 @@ bool Rehearsal::run(double time) {
   } catch (const KernelFault&) {
     harmless_ = false;
   }
+  // What else the loop does only shortens its sleep, which ends at a tick.
+  if (tick_ != 0) wait.period -= std::fmod(wait.period, tick_);
   state_.path.threads = all;
   state_.focus();
   return harmless_;
@@ -150,6 +153,7 @@ void Rehearsal::leave(const BasicBlock& block, std::uint32_t index, const Thread
     course.decisions.push_back(static_cast<std::uint64_t>(time));
     time_ += time;
     wait.period += time;
+    tick_ = time;
   } else if (ending.op == Op::barrier && alone_ && !ending.in[1] && rest.lanes == all.lanes) {
     if (ending.out[0]) {
       state_.fill(ending.out[0],

@@ -51,6 +51,7 @@ class Rehearsal {
   bool alone_;
   bool harmless_ = true;
   double time_ = 0;
+  double tick_ = 0;
   std::vector<Threads> arrivals_;  ///< At each of the loop's basic blocks.
 };
 

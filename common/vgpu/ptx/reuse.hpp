@@ -61,7 +61,8 @@ class ReuseTable {
 
   void touch_line(std::uint64_t index, std::uint32_t sectors, std::uint32_t count, Use use,
                   Traffic& traffic) {
-    Line& line = lines_[index & ((1U << index_bits_) - 1)];
+    // Adding the upper bits spreads the columns of a matrix over the table.
+    Line& line = lines_[(index + (index >> index_bits_)) & ((1U << index_bits_) - 1)];
     const auto tag = static_cast<std::uint32_t>(salt_ + (index >> index_bits_));
     const std::uint32_t kept = line.tag == tag ? ~0U : 0;
     const std::uint32_t present = line.present & kept;

@@ -34,7 +34,7 @@ void Runner::start(std::uint64_t index, int sm) {
 
 Step Runner::run(Nanoseconds now) {
   state_.now = now;
-  state_.work = {};
+
   state_.grid.global.reuse.change_block();
   slots_ = {};
   longest_ = {};
@@ -52,7 +52,7 @@ Step Runner::run(Nanoseconds now) {
     longest_.join(state_.path.chain);
   }
   Step step = paused_ ? Step{Status::paused} : idle_step();
-  step.work = total_work();
+  step.work = take_work();
   return step;
 }
 
@@ -239,9 +239,12 @@ void Runner::enqueue(const Path& path) {
   place_for(path.block, path.depth, path.exchanged).absorb(path);
 }
 
-Work Runner::total_work() const {
+Work Runner::take_work() {
   const auto whole = [](double amount) { return static_cast<std::uint64_t>(amount + 0.5); };
-  Work work = state_.work;
+  Work work = std::exchange(state_.work, {});
+  // A fraction is left for the next block.
+  work.atomics = static_cast<std::uint64_t>(state_.queued_atomics);
+  state_.queued_atomics -= static_cast<double>(work.atomics);
   work.instructions = whole(slots_[0]);
   work.fp32 = whole(slots_[1]);
   work.fp64 = whole(slots_[2]);
@@ -249,7 +252,7 @@ Work Runner::total_work() const {
   work.special = whole(slots_[4]);
   work.memory += whole(slots_[5]);
   work.chain_cycles = whole(longest_.cycles);
-  work.chain_loads = longest_.loads;
+  work.chain_loads = whole(longest_.loads);
   return work;
 }
 

@@ -52,7 +52,7 @@ class Runner {
   Path& place_for(std::uint32_t block, std::uint32_t depth, bool exchanged);
   void enqueue(const Path& path);
   bool is_alone() const { return ready_.empty() && halted_.empty(); }
-  Work total_work() const;
+  Work take_work();
 
   // In halts.cpp.
   Halted& halt(Halt reason);

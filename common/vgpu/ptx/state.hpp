@@ -22,9 +22,9 @@ inline constexpr std::uint32_t kLoadsPerHostTrip = 3;
 /// What some threads have waited for, one thing after another, since the block last resumed.
 struct Chain {
   double cycles = 0;
-  std::uint64_t loads = 0;
+  double loads = 0;
 
-  double length() const { return cycles + kDeviceMemoryCycles * static_cast<double>(loads); }
+  double length() const { return cycles + kDeviceMemoryCycles * loads; }
   void join(const Chain& other) {
     if (other.length() > length()) *this = other;
   }
@@ -67,6 +67,21 @@ struct ConflictSample {
   }
 };
 
+/// Atomic operations queue at each cache line, so the fewer lines one instruction ever uses, the
+/// slower it is.
+struct AtomicSpread {
+  std::uint64_t lowest = ~0ULL;
+  std::uint64_t highest = 0;
+
+  /// How many such queues it keeps busy, now that it has used this position too.
+  double queues_with(std::uint64_t position) {
+    constexpr std::uint64_t kMostQueues = 150;
+    lowest = std::min(lowest, position / kCacheLineBytes);
+    highest = std::max(highest, position / kCacheLineBytes);
+    return static_cast<double>(std::min(highest - lowest + 1, kMostQueues));
+  }
+};
+
 enum class Agreement : std::uint8_t { none, some, all };
 
 class Runner;
@@ -88,6 +103,7 @@ struct GridState {
   Buffer unmasked;  ///< A result on its way to only some lanes.
   std::vector<LoopHistory> loops;
   std::vector<ConflictSample> conflicts;
+  std::vector<AtomicSpread> spreads;
   std::vector<std::unique_ptr<Runner>> idle_runners;
 };
 
@@ -146,6 +162,7 @@ class BlockState {
   Threads live;
   Nanoseconds now = 0;
   Work work;  ///< Only what is not known before run time.
+  double queued_atomics = 0;
   Reach reach = Reach::sm;
 
   int first_thread = 0;

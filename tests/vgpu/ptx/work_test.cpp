@@ -8,7 +8,7 @@ using WorkDone = Behaviours;
 TEST_F(WorkDone, ByArithmeticIsCountedForEachWarpButChainedOnce) {
   constexpr int kSteps = 10'000;
   run("chain_of_fmas", {1}, {256}, allocate<float>(256), 0.5F, kSteps);
-  EXPECT_NEAR(last.work.fp32, 8 * kSteps, 0.15 * 8 * kSteps);
+  EXPECT_NEAR(last.work.fp32, 8 * kSteps, 0.1 * 8 * kSteps);
   EXPECT_NEAR(last.work.chain_cycles, 4 * kSteps, 0.15 * 4 * kSteps);
 }
 

@@ -39,7 +39,7 @@ KERNEL one_thread_spins(u64 delay) {
 }
 
 KERNEL count_naps(u64 delay) {
-  for (u64 naps = 0; naps != delay / 10'000; ++naps) __nanosleep(10'000);
+  for (u64 naps = 0; naps != delay / 8192; ++naps) __nanosleep(8000);
 }
 
 __device__ __noinline__ u64 called_now() { return now(); }
