@@ -60,8 +60,9 @@ void bound_by_sms(const Evidence& evidence, Bounds& bounds) {
                                   "block slots", "arithmetic units", "memory bandwidth"};
   std::array<double, kLimits.size()> totals{};
   for (Node node = 0; node < run.items.size(); ++node) {
-    if (run.items[node].lane != Lane::kernel || evidence.workload.shape_of(node).wave() == 0)
+    if (run.items[node].lane != Lane::kernel || evidence.workload.shape_of(node).wave() == 0) {
       continue;
+    }
     const Launch& launch = run.operation_of(node).launch;
     const BlockUse& use = evidence.workload.shape_of(node).occupancy.use;
     const double each_sm =
@@ -89,8 +90,9 @@ Bounds bounds_of(const Evidence& evidence) {
     if (run.items[node].lane == Lane::upload) uploads += time;
     if (run.items[node].lane == Lane::download) downloads += time;
     double start = 0;
-    for (const Node input : evidence.needs.of_node[node])
+    for (const Node input : evidence.needs.of_node[node]) {
       start = std::max(start, earliest_ends[input]);
+    }
     earliest_ends[node] = start + time;
     bounds.chain = std::max(bounds.chain, earliest_ends[node]);
   }

@@ -13,6 +13,7 @@ constexpr double kLeastLostShare = 0.02;
 /// A wait that prevents no overlap, but leaves the GPU idle, has to cost far more.
 constexpr double kLeastIdleLoss = 500 * kMicrosecond;
 constexpr double kLeastIdleShare = 0.2;
+constexpr double kWakeAndIssue = 20 * kMicrosecond;
 /// Lines of one cause become one finding if curing them together gains this much more than apart.
 constexpr double kJointGain = 1.2;
 
@@ -81,8 +82,9 @@ class Appraiser {
     }
     if (matters(suspect, gain)) {
       before.counts_pinned_speed = moves_pageable_memory(suspect);
-      if (before.counts_pinned_speed)
+      if (before.counts_pinned_speed) {
         gain.time = std::max(gain.time, gain_from(suspect, before).time);
+      }
       culprit.lost = std::min(gain.time, static_cast<double>(run_.span));
       return culprit;
     }
@@ -113,13 +115,37 @@ class Appraiser {
 
   bool matters(const Suspect& suspect, Gain gain) const {
     if (gain.time < least_) return false;
-    if (gain.overlap >= least_ / 2 && !suspect.is_routine) return true;
-    // A real GPU does not show whether the host needed the results in the meantime.
+    const bool is_beyond_latency = gain.time - latency_of(suspect) >= least_;
+    if (gain.overlap >= least_ / 2 && is_beyond_latency && !suspect.is_routine) return true;
     const double least_idle =
         std::max(kLeastIdleLoss, kLeastIdleShare * static_cast<double>(run_.span));
-    const Node holder = suspect.worst().holder;
-    return run_.trace.device.is_virtual && holder != kNone &&
-           run_.items[holder].lane == Lane::kernel && gain.time - gain.overlap >= least_idle;
+    return gain.time - gain.overlap >= least_idle && keeps_kernels_waiting(suspect);
+  }
+
+  /// Whether the idle time lies between two kernels, and not before a program's closing work. A
+  /// real GPU does not show whether the host needed the results in the meantime.
+  bool keeps_kernels_waiting(const Suspect& suspect) const {
+    const Hold& hold = suspect.worst();
+    const auto is_kernel = [&](Node node) {
+      return node < run_.items.size() && run_.items[node].lane == Lane::kernel;
+    };
+    return run_.trace.device.is_virtual && hold.holder != kNone &&
+           (suspect.holds.size() > 1 ||
+            (is_kernel(hold.holder) && is_kernel(run_.steps[hold.step].end_node)));
+  }
+
+  /// A wait for a stream that then gets the next work, as in double buffering, costs the time to
+  /// wake and issue. That shifts the streams against each other, and prevents no overlap.
+  double latency_of(const Suspect& suspect) const {
+    const auto refills_its_stream = [&](const Hold& hold) {
+      const Node next = run_.steps[hold.step].end_node;
+      return is_explicit_wait(run_.call_of(hold.step).kind) && hold.holder != kNone &&
+             next < run_.items.size() &&
+             run_.items[next].stream == run_.items[hold.holder].stream &&
+             run_.items[next - 1].stream != run_.items[next].stream;
+    };
+    return kWakeAndIssue * static_cast<double>(std::count_if(
+                               suspect.holds.begin(), suspect.holds.end(), refills_its_stream));
   }
 
   Cures steps_around(const Hold& hold) const {
@@ -216,8 +242,9 @@ class Appraiser {
     for (const Suspect& other : suspects_) {
       if (other.cause != Cause::pageable_copy || known.contains(other.worst().step)) continue;
       double copying = 0;
-      for (const Hold& hold : other.holds)
+      for (const Hold& hold : other.holds) {
         copying += evidence_.workload.time[run_.steps[hold.step].first_node];
+      }
       if (copying >= least_) joint.absorb(other);
     }
     return appraise(joint).value_or(culprits.front());

@@ -9,8 +9,9 @@ namespace {
 
 const char* copy_noun(const Transfer& transfer) {
   const bool from_device = transfer.from == MemoryKind::device;
-  if (from_device == (transfer.to == MemoryKind::device))
+  if (from_device == (transfer.to == MemoryKind::device)) {
     return from_device ? "device copy" : "copy";
+  }
   return from_device ? "download" : "upload";
 }
 

@@ -63,6 +63,14 @@ class IntentFinder {
 
   void judge(const Stage& before, const Stage& stage, const Stage& next) {
     const Intent ending = ending_of(stage, next);
+    // Threads that queue up in the legacy stream lose time at every call that they make there.
+    if (run_.contending_threads.contains(run_.call_of(stage.steps.front()).thread) &&
+        is_all_legacy(stage)) {
+      for (const Index index : stage.steps) {
+        if (is_explicit_wait(run_.call_of(index).kind)) intents_[index] = ending;
+      }
+      return;
+    }
     const bool only_legacy = is_all_legacy(before) && is_all_legacy(stage) && is_all_legacy(next);
     const bool has_free_kernel = any_operation(stage, [&](Node node) {
       return is_kernel(node) && !run_.is_legacy(node) && needs_.of_node[node].empty();

@@ -7,6 +7,7 @@ analysis_sources = files(
   'errors.cpp',
   'finding.cpp',
   'intent.cpp',
+  'messages.cpp',
   'quantities.cpp',
   'remedies.cpp',
   'run.cpp',

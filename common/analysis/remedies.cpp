@@ -87,9 +87,10 @@ std::string plain_remedy(const Evidence& evidence, Cause cause, const Hold& hold
       return "Free the memory after all the work has been issued, or keep one buffer and reuse it. "
              "For device memory, cudaMallocAsync and cudaFreeAsync in the stream wait for nothing.";
     case Cause::lazy_loading:
-      if (kind != CallKind::enqueue)
+      if (kind != CallKind::enqueue) {
         return "Load every module before any work starts, and each of its kernels too, with "
                "cuModuleGetFunction or cudaFuncGetAttributes.";
+      }
       return "Load the kernel before any work starts, with cudaFuncGetAttributes(&attributes, "
              "kernel) or a warm-up launch. Or run with CUDA_MODULE_LOADING=EAGER.";
     case Cause::carveout: return carveout_remedy(evidence, hold);

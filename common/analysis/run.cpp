@@ -177,6 +177,10 @@ class RunReader {
         item.follows = std::max(item.follows, loaded);
       }
     }
+    if (step.running != kNone && run_.is_legacy(node) && run_.is_legacy(step.running) &&
+        run_.thread_of(node) != run_.thread_of(step.running)) {
+      run_.contending_threads.insert({run_.thread_of(node), run_.thread_of(step.running)});
+    }
     context.latest = later_of(context.latest, node);
     if (item.lane == Lane::kernel) context.latest_kernel = later_of(context.latest_kernel, node);
   }

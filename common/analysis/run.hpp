@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "analysis/finding.hpp"
@@ -60,6 +61,7 @@ struct Run {
   const Call& call_of(Index step) const { return trace.calls[steps[step].call]; }
   const Operation& operation_of(Node node) const { return trace.operations[items[node].operation]; }
   Index site_of(Node node) const { return call_of(items[node].step).site; }
+  Index thread_of(Node node) const { return call_of(items[node].step).thread; }
   bool is_legacy(Node node) const {
     return trace.streams[items[node].stream].kind == StreamKind::legacy;
   }
@@ -76,10 +78,11 @@ struct Run {
   Ordering ordering;
   std::vector<Step> steps;
   std::vector<Item> items;
-  Lists<Node> awaited;           ///< By step.
-  std::vector<Node> node_of;     ///< By operation; kNone outside the window.
-  std::size_t streams_used = 0;  ///< By operations.
-  Nanoseconds span = 0;          ///< From the first operation's start to the last one's end.
+  Lists<Node> awaited;                 ///< By step.
+  std::vector<Node> node_of;           ///< By operation; kNone outside the window.
+  std::set<Index> contending_threads;  ///< Those whose work met another's in the legacy stream.
+  std::size_t streams_used = 0;        ///< By operations.
+  Nanoseconds span = 0;                ///< From the first operation's start to the last one's end.
 };
 
 bool is_explicit_wait(CallKind kind);

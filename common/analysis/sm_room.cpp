@@ -50,8 +50,9 @@ int SmRoom::fit(const Band& band, const GridShape& shape) const {
 
 std::uint64_t SmRoom::room_for(const GridShape& shape) const {
   std::uint64_t blocks = 0;
-  for (const Band& band : bands_)
+  for (const Band& band : bands_) {
     blocks += common_to(band.sms, shape.sms).size() * fit(band, shape);
+  }
   return blocks;
 }
 

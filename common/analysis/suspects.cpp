@@ -82,6 +82,7 @@ class SuspectFinder {
     const Step& step = run_.steps[index];
     // Before the first operation there is nothing to wait for, and after the last nothing to hold.
     if (!step.wait || step.end_node == 0 || step.first_node == run_.items.size()) return;
+    if (step.wait == Cause::host_sync && is_contended_copy(index)) return;
     const Nanoseconds delay = run_.woke(step) - step.start;
     const CallKind kind = run_.call_of(index).kind;
     if (delay == 0 && (kind == CallKind::query_stream || kind == CallKind::query_event)) return;
@@ -125,13 +126,18 @@ class SuspectFinder {
     return last;
   }
 
-  Index thread_of(Node node) const { return run_.call_of(run_.items[node].step).thread; }
+  /// Between threads, a blocking copy does its harm by being in the legacy stream, not by waiting.
+  bool is_contended_copy(Index index) const {
+    const Step& step = run_.steps[index];
+    return step.first_node < step.end_node && run_.is_legacy(step.first_node) &&
+           run_.contending_threads.contains(run_.call_of(index).thread);
+  }
 
   /// What a legacy node had to wait for in a blocking stream or, failing that, of another thread.
   Hold legacy_hold(Node node) const {
     Hold hold{run_.items[node].step, last_followed(node, EdgeKind::legacy_barrier)};
     const Node before = last_followed(node, EdgeKind::stream_order);
-    if (hold.holder == kNone && before != kNone && thread_of(before) != thread_of(node)) {
+    if (hold.holder == kNone && before != kNone && run_.thread_of(before) != run_.thread_of(node)) {
       hold.holder = before;
     }
     if (hold.holder != kNone) {
@@ -146,7 +152,8 @@ class SuspectFinder {
     for (Node node = 0; node < run_.items.size(); ++node) {
       const Item& item = run_.items[node];
       if (run_.is_legacy(node)) {
-        const bool is_blocking_copy = run_.steps[item.step].wait == Cause::host_sync;
+        const bool is_blocking_copy =
+            run_.steps[item.step].wait == Cause::host_sync && !is_contended_copy(item.step);
         if (intents_[item.step] != Intent::none || is_blocking_copy) continue;
         const Hold& hold = barriers.emplace_hint(barriers.end(), node, legacy_hold(node))->second;
         is_shared = is_shared || hold.holder != kNone;
@@ -156,8 +163,9 @@ class SuspectFinder {
         if (edge.kind != EdgeKind::legacy_barrier) continue;
         is_shared = true;
         const auto barrier = barriers.find(edge.from);
-        if (barrier == barriers.end() || barrier->second.held != kNone || item.lane == Lane::none)
+        if (barrier == barriers.end() || barrier->second.held != kNone || item.lane == Lane::none) {
           continue;
+        }
         Hold& hold = barrier->second;
         hold.held = node;
         hold.delay = std::max(hold.delay, run_.items[edge.from].end - item.issued);
@@ -212,7 +220,9 @@ class SuspectFinder {
         const bool is_piece = item.lane != Lane::kernel && could_be_batched(evidence_, hold) &&
                               run_.operation_of(node).transfer.bytes <= kTinyCopyBytes;
         const bool went_at_once = hold.delay > 0 && item.start - item.issued < kSlack;
-        if (hold.delay >= 0 && hold.delay < kLaunchPause && (is_piece || went_at_once)) {
+        const Step& call = run_.steps[item.step];
+        const Nanoseconds issuing = call.wait ? 0 : call.end - call.start;
+        if (hold.delay >= 0 && hold.delay < issuing + kLaunchPause && (is_piece || went_at_once)) {
           add(Cause::launch_bound, hold);
         }
       }
@@ -236,12 +246,11 @@ Nanoseconds Suspect::total_delay() const {
 }
 
 const Hold& Suspect::worst() const {
-  // The earliest is the easiest to follow, so a later one has to be clearly worse.
-  const Hold* worst = &holds.front();
-  for (const Hold& hold : holds) {
-    if (hold.delay > 4 * worst->delay) worst = &hold;
-  }
-  return *worst;
+  // The earliest is the easiest to follow, so long as it is of the same order as the longest.
+  Nanoseconds longest = 0;
+  for (const Hold& hold : holds) longest = std::max(longest, hold.delay);
+  return *std::find_if(holds.begin(), holds.end(),
+                       [&](const Hold& hold) { return hold.delay >= longest / 8; });
 }
 
 bool could_be_batched(const Evidence& evidence, const Hold& hold) {

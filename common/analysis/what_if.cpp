@@ -15,19 +15,29 @@ constexpr Nanoseconds kQuickCall = 3 * kMicrosecond;
 /// A thread that makes no call for this long may be waiting for another.
 constexpr Nanoseconds kThreadPause = 100 * kMicrosecond;
 
-/// The rate of pinned copies in bytes a nanosecond, or 0 if nothing shows it.
-double pinned_rate(const Evidence& evidence, Node first, Node end) {
-  const Run& run = evidence.run;
-  double rate = static_cast<double>(run.trace.device.link_bytes_per_us) / kMicrosecond;
-  if (rate > 0) return rate;
+/// A copy that takes this long shows the link's rate, and not just its latency.
+constexpr Nanoseconds kLongCopy = 20 * kMicrosecond;
+constexpr double kPcie5Rate = 50;
+
+/// The rate of pinned copies in bytes a nanosecond. If neither the device nor a copy shows it, it
+/// is that of the PCIe link usual for the GPU's generation.
+double pinned_rate(const Run& run, Node first, Node end) {
+  const Device& device = run.trace.device;
+  if (device.link_bytes_per_us > 0) {
+    return static_cast<double>(device.link_bytes_per_us) / kMicrosecond;
+  }
+  double rate = 0;
   for (Node node = first; node < end; ++node) {
     const Item& item = run.items[node];
-    if ((item.lane != Lane::upload && item.lane != Lane::download) || item.duration() < kSlack)
-      continue;
+    if (item.lane != Lane::upload && item.lane != Lane::download) continue;
+    if (item.duration() < kLongCopy || is_pageable_copy(run.operation_of(node))) continue;
     rate = std::max(rate, static_cast<double>(run.operation_of(node).transfer.bytes) /
                               static_cast<double>(item.duration()));
   }
-  return rate;
+  if (rate > 0) return rate;
+  return device.compute_major >= 9   ? kPcie5Rate
+         : device.compute_major == 8 ? kPcie5Rate / 2
+                                     : kPcie5Rate / 4;
 }
 
 /// Turns steps into a Plan. Each call is two points in time, its entry and its return.
@@ -39,7 +49,7 @@ class Planner {
         cures_(cures),
         first_node_(run_.steps[cures.first_step()].first_node),
         planned_(run_.steps[cures.end_step() - 1].end_node - first_node_),
-        pinned_rate_(pinned_rate(evidence, first_node_, first_node_ + planned_.size())),
+        pinned_rate_(pinned_rate(run_, first_node_, first_node_ + planned_.size())),
         origin_(add_point()) {}
 
   Plan plan() && {
@@ -78,8 +88,9 @@ class Planner {
     const bool is_load = step.wait == Cause::lazy_loading;
     const Index entry = plan_entry(index);
     if (is_load && !is_cured) loads_[index] = awaited_by(index);
-    for (Node node = step.first_node; node < step.end_node; ++node)
+    for (Node node = step.first_node; node < step.end_node; ++node) {
       plan_node(node, entry, is_cured);
+    }
 
     const Nanoseconds woke = step.holds_host ? run_.woke(step) : step.start;
     Nanoseconds own_time = std::max<Nanoseconds>(0, step.end - woke);
@@ -128,7 +139,9 @@ class Planner {
       for (const Index activity : unawaited) link(activity, point);
       unawaited = {point};
     }
-    for (const Node node : run_.awaited[index]) link(planned(node).in_stream, point);
+    for (const Node node : run_.awaited[index]) {
+      link(node >= step.first_node ? planned(node).own : planned(node).in_stream, point);
+    }
     return point;
   }
 
@@ -143,8 +156,7 @@ class Planner {
     activity.skips_line =
         cures_.has(item.lane == Lane::kernel ? Cause::no_room : Cause::copy_engine, item.step);
     const Operation& operation = run_.operation_of(node);
-    if (is_unblocked && cures_.counts_pinned_speed && pinned_rate_ > 0 &&
-        is_pageable_copy(operation)) {
+    if (is_unblocked && cures_.counts_pinned_speed && is_pageable_copy(operation)) {
       activity.time = std::min(
           activity.time, kHandOver + static_cast<double>(operation.transfer.bytes) / pinned_rate_);
     }
@@ -183,8 +195,9 @@ class Planner {
     Index barrier = in_stream;
     if (leaves_legacy) barrier = follow_earlier_legacy_work(node, own);
     link_guarantees(node, in_stream, in_stream == own ? hand_over : 0);
-    if (leaves_stream)
+    if (leaves_stream) {
       link(crossings_.try_emplace(item.stream, kNone).first->second, own, hand_over);
+    }
     planned_[node - first_node_] = {own, in_stream, barrier};
   }
 
@@ -210,7 +223,7 @@ class Planner {
                              std::all_of(inputs.begin(), inputs.end(),
                                          [&](Node input) { return run_.is_legacy(input); });
     if (keeps_order) {
-      const Index thread = run_.call_of(run_.items[node].step).thread;
+      const Index thread = run_.thread_of(node);
       link(std::exchange(moved_kernels_.try_emplace(thread, kNone).first->second, own), own,
            kHandOver);
     }

@@ -78,6 +78,12 @@ class DeviceSweep {
     double work = 0;          ///< Its time so far, at full pace.
     double block_time = 0;    ///< The same, summed over its blocks.
     double last_stretch = 0;  ///< The same, since it last gained room.
+
+    void progress(double time) {
+      work += time;
+      last_stretch += time;
+      block_time += time * static_cast<double>(placement.blocks);
+    }
   };
 
   Nanoseconds free_to_start(const Item& item) const {
@@ -92,8 +98,9 @@ class DeviceSweep {
       all.push_back({item.start, Moment::starts, node});
       all.push_back({item.end, Moment::ends, node});
       const Nanoseconds wait = item.start - free_to_start(item);
-      if (wait > kSlack)
+      if (wait > kSlack) {
         all.push_back({item.start - std::min(wait / 2, 2 * kSlack), Moment::waits, node});
+      }
     }
     std::stable_sort(all.begin(), all.end(), [](const Moment& a, const Moment& b) {
       return a.time != b.time ? a.time < b.time : a.kind < b.kind;
@@ -115,11 +122,8 @@ class DeviceSweep {
     if (running_.empty()) return;
     double fill = 0;
     for (Running& each : running_) {
-      const double progress = elapsed * traffic_.pace(run_.items[each.node].lane);
+      each.progress(elapsed * traffic_.pace(run_.items[each.node].lane));
       const auto blocks = static_cast<double>(each.placement.blocks);
-      each.work += progress;
-      each.last_stretch += progress;
-      each.block_time += progress * blocks;
       if (blocks == 0) continue;
       fill += blocks / workload_.shape_of(each.node).occupancy.blocks_per_sm;
     }
@@ -138,9 +142,25 @@ class DeviceSweep {
       const Item& item = run_.items[node];
       if (item.start - free_to_start(item) <= kSlack) explain_kernel(node, false);
       room_of(node).place(workload_.shape_of(node), started.wanted, started.placement);
+      share_first_slice(started);
     }
     traffic_.add(run_.items[node].lane, context_of(node), 1);
     running_.push_back(std::move(started));
+  }
+
+  /// Time slices are reckoned as an even share. So is the slice that a kernel spent waiting for its
+  /// first turn, or the other context's kernel would seem the longer of the two.
+  void share_first_slice(Running& started) {
+    const Item& item = run_.items[started.node];
+    for (Running& other : running_) {
+      if (!is_kernel(other.node) || context_of(other.node) == context_of(started.node)) continue;
+      const Nanoseconds since = std::max(free_to_start(item), run_.items[other.node].start);
+      const double share =
+          std::min(static_cast<double>(item.start - since), other.last_stretch) / 2;
+      if (share <= 0) continue;
+      other.progress(-share);
+      return started.progress(share);
+    }
   }
 
   void finish(Node node) {
@@ -188,8 +208,9 @@ class DeviceSweep {
   const Running* largest_kernel(Node held, Predicate counts) const {
     const Running* largest = nullptr;
     for (const Running& each : running_) {
-      if (!is_kernel(each.node) || run_.items[each.node].stream == run_.items[held].stream)
+      if (!is_kernel(each.node) || run_.items[each.node].stream == run_.items[held].stream) {
         continue;
+      }
       if (!counts(each)) continue;
       if (largest == nullptr || each.placement.blocks > largest->placement.blocks) largest = &each;
     }
@@ -206,8 +227,9 @@ class DeviceSweep {
       const bool is_sliced = cause == Cause::separate_contexts;
       const Nanoseconds until = waited && !is_sliced ? item.start : shared_until;
       const Nanoseconds delay = until - free_to_start(item);
-      if (delay > kSlack)
+      if (delay > kSlack) {
         workload_.obstacles.push_back({cause, node, holder->node, delay, scarce, room});
+      }
     };
     const auto is_local = [&](const Running& each) {
       return context_of(each.node) == context_of(node);

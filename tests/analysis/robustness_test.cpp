@@ -79,8 +79,9 @@ TEST(Analyse, GivesSoundFiguresForAnyValidTrace) {
       EXPECT_FALSE(finding.locations.empty());
       EXPECT_GE(finding.lost_ms.value_or(1), 0.05);
       EXPECT_LE(finding.lost_ms.value_or(0), result.headroom.span_ms + 1e-9);
-      for (const Index operation : finding.operations)
+      for (const Index operation : finding.operations) {
         EXPECT_LT(operation, trace.operations.size());
+      }
     }
   }
   EXPECT_GT(findings, 400U);

@@ -62,8 +62,9 @@ std::vector<Case> cases_in(const std::string& file, const std::string& text) {
       const std::string rest = text_after(line, "(").value();
       current.scenario = rest.substr(0, rest.find(')'));
     }
-    if (line == "}" && !current.scenario.empty())
+    if (line == "}" && !current.scenario.empty()) {
       cases.push_back(std::exchange(current, whole_file));
+    }
   }
   if (cases.empty()) cases.push_back(current);
   return cases;
@@ -73,8 +74,9 @@ std::vector<Case> all_cases() {
   std::set<std::string> files;
   for (const std::string folder : {"tests/cases/reported/", "tests/cases/by_cause/"}) {
     for (const auto& entry : std::filesystem::directory_iterator(repository_file(folder))) {
-      if (entry.path().extension() == ".cu")
+      if (entry.path().extension() == ".cu") {
         files.insert(folder + entry.path().filename().string());
+      }
     }
   }
   std::vector<Case> cases;

@@ -28,3 +28,22 @@ CASE(upload_behind_a_download_on_one_engine) {
   work<<<1, 32, 0, streams[1]>>>(input, 3 * kMillisecond);
   return watch.finish();
 }
+
+// device: virtual:windows
+CASE(depth_first_on_one_engine) {
+  constexpr size_t kChunk = kBytes / 16, kCount = kChunk / sizeof(int);
+  const Streams<4> streams;
+  int *host = pinned_ints(4 * kChunk), *device = device_ints(4 * kChunk);
+  preload(work);
+  const Stopwatch watch;
+  for (int call = 0; call < 12; ++call) {
+    const int i = fixed ? call % 4 : call / 3, stage = fixed ? call / 4 : call % 3;
+    int *there = device + i * kCount, *here = host + i * kCount;
+    const auto stream = streams[i];
+    if (stage == 1) work<<<1, 32, 0, stream>>>(there, kMillisecond / 2);
+    if (stage == 2) cudaMemcpyAsync(here, there, kChunk, cudaMemcpyDefault, stream);
+    if (stage != 0) continue;
+    cudaMemcpyAsync(there, here, kChunk, cudaMemcpyDefault, stream);  // finding: copy-engine
+  }
+  return watch.finish();
+}

@@ -46,20 +46,31 @@ CASE(library_that_takes_no_stream) {
   return watch.finish();
 }
 
-void* serve(void* stream) {
-  busy<<<1, 32, 0, static_cast<cudaStream_t>(stream)>>>(2 *
-                                                        kMillisecond);  // finding: default-stream
-  cudaStreamSynchronize(static_cast<cudaStream_t>(stream));
+struct Request {
+  int* data;
+  int* result;
+  cudaStream_t stream;
+};
+
+void* serve(void* argument) {
+  const auto [data, result, stream] = *static_cast<Request*>(argument);
+  cudaMemsetAsync(data, 0, 128, stream);
+  work<<<1, 32, 0, stream>>>(data, 4 * kMillisecond);  // finding: default-stream
+  if (stream) cudaMemcpyAsync(result, data, sizeof(int), cudaMemcpyDefault, stream);
+  if (!stream) cudaMemcpy(result, data, sizeof(int), cudaMemcpyDefault);
+  cudaStreamSynchronize(stream);
   return nullptr;
 }
 
 CASE(threads_that_share_it) {
   pthread_t threads[3];
-  preload(busy);
-  const Stopwatch watch;
-  for (pthread_t& thread : threads) {
-    pthread_create(&thread, nullptr, serve, fixed ? cudaStreamPerThread : nullptr);
+  Request requests[3];
+  for (Request& request : requests) {
+    request = {device_ints(128), pinned_ints(sizeof(int)), fixed ? cudaStreamPerThread : nullptr};
   }
+  preload(work);
+  const Stopwatch watch;
+  for (int i = 0; i < 3; ++i) pthread_create(&threads[i], nullptr, serve, &requests[i]);
   for (const pthread_t thread : threads) pthread_join(thread, nullptr);
   return watch.finish();
 }

@@ -10,7 +10,7 @@ CASE(wait_after_each_chunk) {
   for (int i = 0; i < 4; ++i) {
     int* chunk = device + i * kCount;
     cudaMemcpyAsync(chunk, host + i * kCount, kBytes, cudaMemcpyDefault, streams[i]);
-    work<<<1, 32, 0, streams[i]>>>(chunk, kMillisecond / 4);
+    work<<<1, 32, 0, streams[i]>>>(chunk, kMillisecond);
     cudaMemcpyAsync(host + i * kCount, chunk, kBytes, cudaMemcpyDefault, streams[i]);
     if (!fixed) cudaStreamSynchronize(streams[i]);  // finding: host-sync
   }
@@ -102,6 +102,47 @@ CASE(gpu_idles_while_the_host_prepares) {
     nanosleep(&preparation, nullptr);
     busy<<<1, 32, 0, streams[0]>>>(2 * kMillisecond);
     if (!fixed) cudaStreamSynchronize(streams[0]);  // finding: host-sync
+  }
+  return watch.finish();
+}
+
+CASE(last_copy_waits_for_another_stream) {
+  const Streams<2> streams(cudaStreamDefault);
+  int *host = pinned_ints(8 * kBytes), *device = device_ints(8 * kBytes);
+  preload(busy, work);
+  const Stopwatch watch;
+  busy<<<1, 32, 0, streams[0]>>>(3 * kMillisecond);
+  work<<<1, 32, 0, streams[1]>>>(device, kMillisecond);
+  if (fixed) cudaMemcpyAsync(host, device, 8 * kBytes, cudaMemcpyDefault, streams[1]);
+  if (!fixed) cudaMemcpy(host, device, 8 * kBytes, cudaMemcpyDefault);  // finding: host-sync
+  return watch.finish();
+}
+
+CASE(staging_buffer_needs_only_the_upload) {
+  const Streams<2> streams;
+  const auto uploaded = make_event();
+  int *staging = pinned_ints(128), *device = device_ints(4 * 128);
+  preload(work);
+  const Stopwatch watch;
+  for (int i = 0; i < 4; ++i) {
+    staging[0] = i;
+    cudaMemcpyAsync(device + 32 * i, staging, 128, cudaMemcpyDefault, streams[i % 2]);
+    cudaEventRecord(uploaded, streams[i % 2]);
+    work<<<1, 32, 0, streams[i % 2]>>>(device + 32 * i, 2 * kMillisecond);
+    if (fixed) cudaEventSynchronize(uploaded);
+    if (!fixed) cudaStreamSynchronize(streams[i % 2]);  // finding: host-sync
+  }
+  return watch.finish();
+}
+
+// device: virtual
+CASE(wait_after_every_tiny_kernel) {
+  int* data = device_ints(128);
+  preload(work);
+  const Stopwatch watch;
+  for (int step = 0; step < 300; ++step) {
+    work<<<1, 32>>>(data, 0);
+    if (!fixed) cudaDeviceSynchronize();  // finding: host-sync
   }
   return watch.finish();
 }

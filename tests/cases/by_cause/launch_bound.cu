@@ -41,3 +41,15 @@ CASE(launch_for_each_element) {
   }
   return watch.finish();
 }
+
+CASE(copy_for_each_row) {
+  const Streams<1> streams;
+  int *host = pinned_ints(kSteps * 256), *device = device_ints(kSteps * 256);
+  const Stopwatch watch;
+  if (fixed) cudaMemcpyAsync(device, host, kSteps * 256, cudaMemcpyDefault, streams[0]);
+  for (int i = 0; !fixed && i < kSteps; ++i) {
+    int *there = device + 64 * i, *here = host + 64 * i;
+    cudaMemcpyAsync(there, here, 256, cudaMemcpyDefault, streams[0]);  // finding: launch-bound
+  }
+  return watch.finish();
+}

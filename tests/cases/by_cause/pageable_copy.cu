@@ -32,3 +32,16 @@ CASE(pipeline_from_ordinary_memory) {
   }
   return watch.finish();
 }
+
+CASE(slow_uploads_keep_the_streams_waiting) {
+  const Streams<4> streams;
+  int *host = host_ints(4 * kBytes, fixed), *device = device_ints(4 * kBytes);
+  preload(work);
+  const Stopwatch watch;
+  for (int i = 0; i < 4; ++i) {
+    int *there = device + i * kCount, *here = host + i * kCount;
+    cudaMemcpyAsync(there, here, kBytes, cudaMemcpyDefault, streams[i]);  // finding: pageable-copy
+    work<<<1, 32, 0, streams[i]>>>(there, kMillisecond);
+  }
+  return watch.finish();
+}
