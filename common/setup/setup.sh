@@ -41,19 +41,27 @@ pip_install() {
   quietly python3 -m pip install --upgrade --target "$folder" "$@"
 }
 
-# Each need is: a program or pkg-config name, its Debian package, and its conda-forge package.
+# Each need is: a program or a library's pkg-config file, its Debian package, its conda-forge one.
 base_needs=(
-  'g++ g++ gxx=13' 'addr2line binutils binutils' 'ninja ninja-build ninja' 'meson meson meson'
-  'pkg-config pkg-config pkg-config' 'fmt libfmt-dev fmt' 'gtest libgtest-dev gtest'
-  'yaml-cpp libyaml-cpp-dev yaml-cpp' 'nlohmann_json nlohmann-json3-dev nlohmann_json'
-  'CLI11 libcli11-dev cli11' 'benchmark libbenchmark-dev benchmark'
+  'g++ g++ gxx=13'
+  'addr2line binutils binutils'
+  'meson meson meson'
+  'ninja ninja-build ninja'
+  'pkg-config pkg-config pkg-config'
+  'benchmark.pc libbenchmark-dev benchmark'
+  'CLI11.pc libcli11-dev cli11'
+  'fmt.pc libfmt-dev fmt'
+  'gtest.pc libgtest-dev gtest'
+  'nlohmann_json.pc nlohmann-json3-dev nlohmann_json'
+  'yaml-cpp.pc libyaml-cpp-dev yaml-cpp'
 )
 
 is_present() {
   case $1 in
     g++) version_at_least "$(g++ -dumpversion)" 11 ;;
     meson) { can_use_apt && has meson; } || version_at_least "$(meson --version)" 1.0 ;;
-    *) has "$1" || pkg-config --exists "$1" ;;
+    *.pc) pkg-config --exists "${1%.pc}" ;;
+    *) has "$1" ;;
   esac &>/dev/null
 }
 
@@ -62,7 +70,7 @@ install_missing() {
   for need; do
     read -r name debian conda <<<"$need"
     from_conda+=("$conda")
-    is_present "$name" || missing+=("$name") from_debian+=("$debian")
+    is_present "$name" || missing+=("${name%.pc}") from_debian+=("$debian")
   done
   ((${#missing[@]} > 0)) || return 0
   say "missing: ${missing[*]}"
@@ -96,7 +104,7 @@ install_toolkit() {
   if toolkit_suits $((release == 12 ? 12 : 99)); then return; fi
   say "missing: a CUDA Toolkit, 12.8 or later, that has CUPTI and suits the driver"
   if conda_tool >/dev/null; then
-    conda_install "$state/cuda" "cuda-version=$( ((release == 12)) && echo 12.8 || echo 13.0)" \
+    conda_install "$state/cuda" "cuda-version=$( ((release == 12)) && echo 12.8 || echo 13)" \
       cuda-nvcc-tools cuda-nvcc-dev_linux-"$(uname -m | sed s/x86_64/64/)" cuda-nvvm-impl \
       cuda-cudart-dev cuda-cudart-static cuda-driver-dev cuda-cupti-dev cuda-nvtx-dev \
       cuda-profiler-api
