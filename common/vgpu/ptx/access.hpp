@@ -63,10 +63,11 @@ inline void pay_for_traffic(BlockState& state, const Instruction& instruction, c
   }
   // A warp waits for its slowest sector, and the path counts as most of its warps do.
   if (writes || 2 * fetched < warps) return;
-  const Reach reach = window.on_host                ? Reach::host
-                      : 2 * traffic.device >= warps ? Reach::device
-                                                    : Reach::l2;
-  state.reach = std::max(state.reach, reach);
+  // A small allocation is most likely still in the cache from whatever wrote it.
+  const bool misses =
+      2 * traffic.device >= warps && 4 * window.starts > state.grid.config.cache_bytes;
+  FarLoads& loads = state.far_loads;
+  ++(window.on_host ? loads.host : misses ? loads.device : loads.l2);
 }
 
 }  // namespace overlap::ptx

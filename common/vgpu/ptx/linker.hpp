@@ -24,6 +24,7 @@ class Linker {
   std::uint32_t new_site() { return program_.sites++; }
   /// The address of a shared variable. For an external one, it only notes the alignment.
   std::uint32_t place_shared(const Declaration& variable);
+  void use_reserved_shared() { program_.uses_reserved_shared = true; }
   void require(std::uint32_t function);
   /// A pointer may have come from any kernel, and lead to any function.
   void require_all();

@@ -59,6 +59,7 @@ enum class BlockValue : std::uint8_t {
   dynamic_shared_start,
   dynamic_shared_bytes,
   shared_bytes,
+  reserved_shared_start,
   workspace_high,
   workspace_low,
   count,
@@ -190,6 +191,7 @@ struct Program {
   std::uint32_t call_local_bytes = 0;  ///< For each depth of calls.
   std::uint32_t static_shared_bytes = 0;
   std::uint32_t dynamic_shared_start = 0;
+  bool uses_reserved_shared = false;  ///< Where cooperative groups keep their scratch space.
   int estimated_registers = 0;
 };
 

@@ -92,17 +92,20 @@ inline void Runner::pay(const Price& price, double times) {
 
 [[gnu::always_inline]] inline void Runner::charge(const BasicBlock& block) {
   pay(block.price, 1);
-  if (block.load_depth == 0) {
-    state_.reach = Reach::sm;
-    return;
-  }
+  const FarLoads loads = std::exchange(state_.far_loads, {});
+  if (block.load_depth == 0) return;
+  // The slowest loads are taken to be the ones on the chain.
+  float depth = block.load_depth;
+  const auto take = [&depth](float count) {
+    count = std::min(count, depth);
+    depth -= count;
+    return count;
+  };
   Chain& chain = state_.path.chain;
-  const Reach reach = std::exchange(state_.reach, Reach::sm);
-  if (reach >= Reach::device) {
-    chain.loads += block.load_depth * (reach == Reach::host ? kLoadsPerHostTrip : 1);
-  } else {
-    chain.cycles += block.load_depth * (reach == Reach::l2 ? kL2CacheCycles : kSmCacheCycles);
-  }
+  chain.loads += take(loads.host) * kLoadsPerHostTrip;
+  chain.loads += take(loads.device);
+  chain.cycles += take(loads.l2) * kL2CacheCycles;
+  chain.cycles += depth * kSmCacheCycles;
 }
 
 [[gnu::always_inline]] inline bool Runner::leave(const BasicBlock& block) {

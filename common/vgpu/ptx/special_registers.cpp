@@ -62,6 +62,10 @@ Operand read_special(Decoder& decoder, std::string_view name) {
   if (name == "%clock_hi" || name == "%globaltimer_hi") {
     return decoder.apply("high.b64", {read_clock(decoder, name == "%globaltimer_hi")});
   }
+  if (name == "%reserved_smem_offset_1") {
+    decoder.linker().use_reserved_shared();
+    return block_value(decoder, BlockValue::reserved_shared_start);
+  }
   static constexpr std::pair<std::string_view, BlockValue> kScalars[] = {
       {"%smid", BlockValue::sm},
       {"%nsmid", BlockValue::sm_count},

@@ -8,6 +8,8 @@
 namespace overlap::ptx {
 namespace {
 
+constexpr std::uint32_t kReservedSharedBytes = 1024;
+
 Dim3 position_in(const Dim3& size, std::uint64_t index) {
   if (index < size.x) return {static_cast<std::uint32_t>(index), 0, 0};
   return {static_cast<std::uint32_t>(index % size.x),
@@ -23,6 +25,9 @@ BlockState::BlockState(GridState& owner)
                         ? owner.program.static_shared_bytes
                         : owner.program.dynamic_shared_start + owner.config.dynamic_shared_bytes) {
   const Program& program = grid.program;
+  const std::uint32_t own_shared_bytes = shared_bytes_;
+  const std::uint32_t reserved_start = round_up(own_shared_bytes, kReservedSharedBytes);
+  if (program.uses_reserved_shared) shared_bytes_ = reserved_start + kReservedSharedBytes;
   shared_.resize(shared_bytes_);
   uniforms_.resize(program.uniform_bytes);
   add_frame();
@@ -42,7 +47,8 @@ BlockState::BlockState(GridState& owner)
   set_block_values(BlockValue::grid_size, {config.grid.x, config.grid.y, config.grid.z});
   set_block_values(BlockValue::sm_count, {static_cast<std::uint32_t>(config.sm_count)});
   set_block_values(BlockValue::dynamic_shared_start,
-                   {program.dynamic_shared_start, config.dynamic_shared_bytes, shared_bytes_});
+                   {program.dynamic_shared_start, config.dynamic_shared_bytes, own_shared_bytes,
+                    reserved_start});
   set_block_values(BlockValue::workspace_high, {static_cast<std::uint32_t>(workspace >> 32),
                                                 static_cast<std::uint32_t>(workspace)});
   run_prologue(program.grid_prologue);

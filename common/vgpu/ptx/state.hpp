@@ -44,8 +44,12 @@ struct Path {
   }
 };
 
-/// The farthest place that a basic block's loads went to.
-enum class Reach : std::uint8_t { sm, l2, device, host };
+/// How many of a basic block's loads went beyond the SM, by how far.
+struct FarLoads {
+  std::uint16_t l2 = 0;
+  std::uint16_t device = 0;
+  std::uint16_t host = 0;
+};
 
 /// What one block learns about a loop saves the next from searching.
 struct LoopHistory {
@@ -163,7 +167,7 @@ class BlockState {
   Nanoseconds now = 0;
   Work work;  ///< Only what is not known before run time.
   double queued_atomics = 0;
-  Reach reach = Reach::sm;
+  FarLoads far_loads;
 
   int first_thread = 0;
   int consecutive_threads = 0;  ///< How many the path has, or 0 if there is a gap among them.

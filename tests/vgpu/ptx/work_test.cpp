@@ -29,7 +29,7 @@ TEST_F(WorkDone, ByASecondBlockOnTheSameBytesIsCached) {
 
 TEST_F(WorkDone, ByAPointerChaseIsAChainOfLoadsOnlyWhileItMisses) {
   constexpr int kSteps = 1000;
-  int* next = allocate<int>(64 * kSteps);
+  int* next = allocate<int>(LaunchConfig{}.cache_bytes / sizeof(int));
   run("chase", {1}, {1}, next, kSteps);
   EXPECT_LE(last.work.chain_loads, 4);
   for (int step = 0; step < kSteps; ++step) next[64 * step] = 64 * (step + 1);
