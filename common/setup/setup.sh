@@ -1,6 +1,11 @@
 # shellcheck shell=bash disable=SC2154  # The launcher sets root, state and build.
 # Finds or installs what the tool needs. The first run on a machine is the only slow one.
 
+# Where tools are installed. conda-forge's g++ cannot run from a path with a space in it.
+kit=$root/.overlap
+[[ $kit != *' '* ]] || kit=${XDG_CACHE_HOME:-$HOME/.cache}/overlap-labs
+export PATH=$kit/cuda/bin:$kit/tools/bin:$PATH:/usr/local/cuda/bin
+
 say() { echo "overlap: $*"; }
 die() { say "$*" && exit 2; }
 has() { command -v "$1" >/dev/null; }
@@ -14,7 +19,7 @@ quietly() {
 }
 
 conda_tool() { type -P micromamba || type -P mamba || type -P conda; }
-can_use_apt() { ((EUID == 0)) && has apt-get && [[ ! -d $state/tools/conda-meta ]]; }
+can_use_apt() { ((EUID == 0)) && has apt-get && [[ ! -d $kit/tools/conda-meta ]]; }
 
 apt_install() {
   say "installing $* with apt-get"
@@ -78,7 +83,7 @@ install_missing() {
     apt_install "${from_debian[@]}"
   elif conda_tool >/dev/null; then
     # All of them, because conda-forge's libraries must meet its own compiler.
-    conda_install "$state/tools" "${from_conda[@]}"
+    conda_install "$kit/tools" "${from_conda[@]}"
   else
     die "install micromamba and run this again, or run: sudo apt-get install ${from_debian[*]}"
   fi
@@ -104,12 +109,12 @@ install_toolkit() {
   if toolkit_suits $((release == 12 ? 12 : 99)); then return; fi
   say "missing: a CUDA Toolkit, 12.8 or later, that has CUPTI and suits the driver"
   if conda_tool >/dev/null; then
-    conda_install "$state/cuda" "cuda-version=$( ((release == 12)) && echo 12.8 || echo 13)" \
+    conda_install "$kit/cuda" "cuda-version=$( ((release == 12)) && echo 12.8 || echo 13)" \
       cuda-nvcc-tools cuda-nvcc-dev_linux-"$(uname -m | sed s/x86_64/64/)" cuda-nvvm-impl \
       cuda-cudart-dev cuda-cudart-static cuda-driver-dev cuda-cupti-dev cuda-nvtx-dev \
       cuda-profiler-api
   else
-    pip_install "$state/wheels" 'cuda-toolkit[nvcc,crt,nvvm,cudart,cccl,cupti,nvtx,profiler]==13.0.*'
+    pip_install "$kit/wheels" 'cuda-toolkit[nvcc,crt,nvvm,cudart,cccl,cupti,nvtx,profiler]==13.0.*'
     lay_out_wheels
   fi
   hash -r
@@ -117,8 +122,8 @@ install_toolkit() {
 
 # The wheels lack the names and the driver stub that a linker looks for.
 lay_out_wheels() {
-  local home=$state/wheels/nvidia/cu13
-  ln -sfn wheels/nvidia/cu13 "$state/cuda"
+  local home=$kit/wheels/nvidia/cu13
+  ln -sfn wheels/nvidia/cu13 "$kit/cuda"
   ln -sfn lib "$home/lib64"
   ln -sf libcudart.so.13 "$home/lib/libcudart.so"
   ln -sf libcupti.so.13 "$home/lib/libcupti.so"
@@ -129,10 +134,10 @@ lay_out_wheels() {
 }
 
 configure() {
-  local options=() tools=$state/tools
+  local tools=$kit/tools
   install_missing "${base_needs[@]}"
   if ! version_at_least "$(meson --version)" 1.0; then
-    pip_install "$state/meson" meson
+    pip_install "$kit/meson" meson
     mkdir -p "$tools/bin"
     # shellcheck disable=SC2016  # Expanded when the wrapper runs.
     printf '#!/bin/sh\nm=${0%%/*}/../../meson\nPYTHONPATH=$m exec python3 "$m/bin/meson" "$@"\n' \
@@ -141,11 +146,10 @@ configure() {
     hash -r
   fi
   install_toolkit
-  [[ ! -d $tools/conda-meta ]] || options=("-Dcpp_args=['-isystem', '$tools/include']")
   say "building the tool, which takes about a minute the first time"
   # The folder may have been moved, or its set-up interrupted.
   find "$build" -mindepth 1 -maxdepth 1 ! -name build.lock -exec rm -rf {} +
-  CXX=${CXX:-$(has ccache && echo 'ccache ')g++} quietly meson setup "$build" "$root" "${options[@]}"
+  CXX=${CXX:-$(has ccache && echo 'ccache ')g++} quietly meson setup "$build" "$root"
   echo "$root" >"$build/source"
 }
 
