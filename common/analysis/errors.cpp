@@ -1,6 +1,6 @@
 // The six causes that make a program wrong, rather than slow.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

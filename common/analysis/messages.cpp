@@ -1,6 +1,6 @@
 #include "analysis/messages.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/describe.hpp"
 

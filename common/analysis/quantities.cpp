@@ -1,6 +1,6 @@
 #include "analysis/quantities.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cmath>

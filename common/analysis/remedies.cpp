@@ -1,6 +1,6 @@
 #include "analysis/remedies.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "cli/checker.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/console.hpp"
 #include "course/check.hpp"

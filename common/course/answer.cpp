@@ -1,6 +1,6 @@
 #include "course/answer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

@@ -1,6 +1,6 @@
 #include "course/dependency_stamp.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <ctime>

@@ -1,6 +1,6 @@
 #include "course/part_check.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

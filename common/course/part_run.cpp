@@ -1,6 +1,6 @@
 #include "course/part_run.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <optional>

@@ -1,7 +1,7 @@
 #include "course/process.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <grp.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>

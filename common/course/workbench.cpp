@@ -1,6 +1,6 @@
 #include "course/workbench.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "course/files.hpp"
 #include "course/installation.hpp"

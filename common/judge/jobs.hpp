@@ -3,7 +3,7 @@
 /// @file
 /// Verdicts on a given kernel that runs once for each of several jobs, and on predictions.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

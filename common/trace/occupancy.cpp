@@ -1,7 +1,7 @@
 #include "trace/occupancy.hpp"
 
 #include <cuda_occupancy.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <stdexcept>

@@ -1,6 +1,6 @@
 // Each solution beside its baseline and its bound, all timed in one run on a real GPU.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "course/check.hpp"
 #include "course/parallel.hpp"

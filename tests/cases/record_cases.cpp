@@ -1,7 +1,7 @@
 // Records the cases again on this machine's GPU, into tests/cases/h100. Its arguments, if any, are
 // the files to record, from the top of the repository.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

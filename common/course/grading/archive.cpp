@@ -1,6 +1,6 @@
 #include "course/grading/archive.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <sstream>

@@ -1,6 +1,6 @@
 #include "course/grading/roster.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>

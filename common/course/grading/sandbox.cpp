@@ -1,6 +1,6 @@
 #include "course/grading/sandbox.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <pwd.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "vgpu/api/kernel_run.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "vgpu/api/memory_table.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include <algorithm>

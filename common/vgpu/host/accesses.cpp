@@ -1,6 +1,6 @@
 #include "vgpu/host/accesses.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <unordered_map>

@@ -1,6 +1,6 @@
 #include "vgpu/ptx/emitter.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "vgpu/ptx/module.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

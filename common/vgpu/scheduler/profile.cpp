@@ -1,6 +1,6 @@
 #include "vgpu/scheduler/profile.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "vgpu/tracking/faults.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

@@ -1,5 +1,5 @@
 // Whole programs on the virtual GPU, against the times that they took on an H100.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
