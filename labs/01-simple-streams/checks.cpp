@@ -10,6 +10,12 @@ using namespace overlap::judge;
 
 namespace {
 
+std::uint64_t frames_moved(const Operations& copies) {
+  std::uint64_t bytes = 0;
+  for (const auto* copy : copies) bytes += copy->transfer.bytes;
+  return bytes / (kFrameWords * sizeof(std::uint32_t));
+}
+
 void expect_processed_frames() {
   const auto frames = static_cast<std::uint64_t>(number("count"));
   expect_values<std::uint32_t>("frames", frames * kFrameWords,
@@ -18,6 +24,9 @@ void expect_processed_frames() {
     std::uint64_t processed = 0;
     for (const auto* kernel : sample.kernels("process")) processed += kernel->launch.blocks;
     if (processed < frames) fail(fmt::format("`process` got {} of {} frames", processed, frames));
+    if (std::min(frames_moved(sample.uploads()), frames_moved(sample.downloads())) < frames) {
+      fail("every frame must be uploaded and downloaded, whole");
+    }
   }
 }
 

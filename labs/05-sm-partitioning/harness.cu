@@ -116,8 +116,8 @@ void urgent(labkit::Harness& harness) {
   std::vector<double> latencies_ms[4];
   const auto add_phase = [&](const char* name, Streams streams, bool with_bulk) {
     const auto run = [=, &input, &bulk, &urgent, &latencies = latencies_ms[phases.size()]] {
-      const int waves_of_blocks = input.size() / kBulkThreads;
-      if (with_bulk) bulk_kernel<<<waves_of_blocks, kBulkThreads, 0, streams.bulk>>>(bulk);
+      const int blocks = input.size() / kBulkThreads;
+      if (with_bulk) bulk_kernel<<<blocks, kBulkThreads, 0, streams.bulk>>>(bulk);
       labkit::spin_until(labkit::host_ms() + kUrgentDelayMs);
       const double asked = labkit::host_ms();
       urgent_kernel<<<1, kBulkThreads, 0, streams.urgent>>>(urgent);

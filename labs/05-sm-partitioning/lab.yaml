@@ -6,7 +6,7 @@ parts:
     hints:
       - Each kernel has only `items` threads' worth of work. How many threads does it launch?
       - Shrink each grid to what it needs, so that all three fit on the GPU at once.
-      - Launch task.sms blocks of task.items / task.sms threads, for each of the three tasks.
+      - With 256 threads a block, each kernel needs only task.items / 256 blocks.
     criteria:
       values: &values
         hints:

@@ -2,8 +2,7 @@
 #include "lab.cuh"
 
 // One block for each SM that a kernel is meant to have. Each block goes where there is most room:
-// `major` and `minor` to empty SMs, and then `filler` beside the smaller blocks, which are
-// `major`'s.
+// `major` and `minor` to empty SMs, and then `filler` beside the smaller blocks of `major`.
 void launch_all(const Job& job) {
   const Task &major = job.major, &minor = job.minor, &filler = job.filler;
   major_kernel<<<major.sms, major.items / major.sms, 0, major.stream>>>(major);
