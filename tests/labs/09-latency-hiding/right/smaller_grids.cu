@@ -1,4 +1,4 @@
-// Crunches with two blocks on each SM in part 2, and with twelve warps in part 3.
+// Crunches with two blocks on each SM in part 2, and with four warps in part 3.
 #include "lab.cuh"
 
 double predict_step_ns(int walkers, double latency_ns, double most_loads_per_ns) {
@@ -10,7 +10,7 @@ void run_two_kernels(const Job& job) {
   crunch<<<2 * job.sms, 256, 0, job.second_stream>>>(job.crunch);
 }
 
-constexpr int kCrunchers = 12 * kWarp;
+constexpr int kCrunchers = 4 * kWarp;
 
 __global__ void walk_and_crunch(Walk walking, Crunch crunching) {
   if (threadIdx.x < kWarp) {
