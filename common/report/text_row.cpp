@@ -42,11 +42,11 @@ std::string TextScale::axis(const Style& style) const {
 
 void TextRow::put_bar(int first, int end, std::string_view name, char symbol, Ink ink, char close) {
   for (int column = first; column < end; ++column) put(column, symbol, ink);
-  if (end - first < 3) return;
+  if (end - first < kNarrowestOutline) return;
   put(first, '[', ink);
   put(end - 1, close, ink);
   // One symbol always stays, to show the bar's kind.
-  const int room = end - first - 3;
+  const int room = end - first - kNarrowestOutline;
   const std::string label = fit_label(name, room);
   int column = first;
   for (std::string_view rest = label; !rest.empty();

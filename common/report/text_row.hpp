@@ -33,6 +33,8 @@ class TextScale {
 /// One line of a chart in a terminal.
 class TextRow {
  public:
+  static constexpr int kNarrowestOutline = 3;
+
   explicit TextRow(int columns) : cells_(columns) {}
 
   void put(int column, char symbol, Ink ink) { cells_.at(column) = {{symbol}, ink}; }

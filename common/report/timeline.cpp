@@ -48,7 +48,7 @@ class TimelineWriter {
     TextRow row(scale_.columns());
     for (int i = 0; i < scale_.columns(); ++i) draw_column(row, i, columns[i]);
     for (const Bar& bar : lane.bars) {
-      if (!lane.is_merged) draw_outline(row, bar);
+      if (!lane.is_merged && is_outlined(bar)) draw_outline(row, bar);
     }
     return lane.is_host && row.is_blank() ? "" : row.text(lane.label, style_);
   }
@@ -83,11 +83,17 @@ class TimelineWriter {
   }
 
  private:
+  bool is_outlined(const Bar& bar) const {
+    return scale_.boundary(bar.end) - scale_.boundary(bar.start) >= TextRow::kNarrowestOutline;
+  }
+
   std::vector<Column> columns_of_lane(const Lane& lane) {
     std::vector<Column> columns(scale_.columns());
     for (const Bar& bar : lane.bars) {
-      const double from = scale_.position(bar.start);
-      const double to = scale_.position(bar.end);
+      // An outlined bar takes whole columns, so that none of it shows outside its brackets.
+      const bool whole = is_outlined(bar);
+      const double from = whole ? scale_.boundary(bar.start) : scale_.position(bar.start);
+      const double to = whole ? scale_.boundary(bar.end) : scale_.position(bar.end);
       for (int i = static_cast<int>(from); i < to; ++i) {
         const double share = std::min<double>(to, i + 1) - std::max<double>(from, i);
         columns[i].covered.at(static_cast<std::size_t>(bar.kind)) += share;
@@ -125,7 +131,6 @@ class TimelineWriter {
   void draw_outline(TextRow& row, const Bar& bar) {
     const int first = scale_.boundary(bar.start);
     const int end = scale_.boundary(bar.end);
-    if (end - first < 3) return;
     row.put_bar(first, end, bar_name(trace_, bar), look_of(bar.kind).symbol, ink_of(bar.kind),
                 bar.unfinished ? kUnfinished : ']');
     if (bar.unfinished) drawn_.insert(kUnfinished);

@@ -17,5 +17,6 @@ benchmark('recording',
   ),
   depends: program_test_depends,
   env: program_test_env,
+  suite: 'record',
   timeout: 900,
 )
