@@ -13,7 +13,7 @@ constexpr double kLeastLostShare = 0.02;
 /// A wait that prevents no overlap, but leaves the GPU idle, has to cost far more.
 constexpr double kLeastIdleLoss = 500 * kMicrosecond;
 constexpr double kLeastIdleShare = 0.2;
-constexpr double kWakeAndIssue = 20 * kMicrosecond;
+constexpr Nanoseconds kWakeAndIssue = 20 * kMicrosecond;
 /// Lines of one cause become one finding if curing them together gains this much more than apart.
 constexpr double kJointGain = 1.2;
 
@@ -134,18 +134,23 @@ class Appraiser {
             (is_kernel(hold.holder) && is_kernel(run_.steps[hold.step].end_node)));
   }
 
-  /// A wait for a stream that then gets the next work, as in double buffering, costs the time to
-  /// wake and issue. That shifts the streams against each other, and prevents no overlap.
+  /// What the holds cost in any case, which shifts the streams against each other and prevents no
+  /// overlap: the loading itself, and waking to refill the awaited stream, as in double buffering.
   double latency_of(const Suspect& suspect) const {
-    const auto refills_its_stream = [&](const Hold& hold) {
-      const Node next = run_.steps[hold.step].end_node;
-      return is_explicit_wait(run_.call_of(hold.step).kind) && hold.holder != kNone &&
-             next < run_.items.size() &&
-             run_.items[next].stream == run_.items[hold.holder].stream &&
-             run_.items[next - 1].stream != run_.items[next].stream;
-    };
-    return kWakeAndIssue * static_cast<double>(std::count_if(
-                               suspect.holds.begin(), suspect.holds.end(), refills_its_stream));
+    Nanoseconds latency = 0;
+    for (const Hold& hold : suspect.holds) {
+      const Step& step = run_.steps[hold.step];
+      if (suspect.cause == Cause::lazy_loading)
+        latency += std::max<Nanoseconds>(0, step.end - run_.woke(step));
+      const bool has_more_work = hold.holder != kNone && step.end_node < run_.items.size();
+      if (!has_more_work || !is_explicit_wait(run_.call_of(hold.step).kind)) continue;
+      const Index stream = run_.items[hold.holder].stream;
+      if (run_.items[step.end_node].stream == stream &&
+          run_.items[step.end_node - 1].stream != stream) {
+        latency += kWakeAndIssue;
+      }
+    }
+    return static_cast<double>(latency);
   }
 
   Cures steps_around(const Hold& hold) const {

@@ -41,6 +41,7 @@ class IntentFinder {
     for_each_stage(run_, [&](const Stage& before, const Stage& stage, const Stage& next) {
       judge(before, stage, next);
     });
+    std::fill_n(intents_.begin(), steps_before_stopwatch(), Intent::preparation);
     return std::move(intents_);
   }
 
@@ -59,6 +60,18 @@ class IntentFinder {
     if (item.lane != Lane::kernel) return;
     KernelHistory& history = kernels_[run_.operation_of(node).launch.kernel];
     history = {std::min(history.first, node), node, std::max(history.longest, item.duration())};
+  }
+
+  /// A program that waits for the GPU and only then first reads a clock, with most of its work
+  /// still to come, has been preparing.
+  Index steps_before_stopwatch() const {
+    Index first = 0;
+    while (first < run_.steps.size() && !run_.call_of(first).after_clock_read) ++first;
+    if (first == 0 || first == run_.steps.size() || !is_explicit_wait(run_.call_of(first - 1).kind))
+      return 0;
+    Nanoseconds before = 0, after = 0;
+    for (const Item& item : run_.items) (item.step < first ? before : after) += item.duration();
+    return before < after ? first : 0;
   }
 
   void judge(const Stage& before, const Stage& stage, const Stage& next) {

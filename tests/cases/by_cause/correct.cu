@@ -170,3 +170,17 @@ CORRECT(threads_that_each_wait) {
   for (const pthread_t thread : threads) pthread_join(thread, nullptr);
   return cudaGetLastError();
 }
+
+// device: virtual
+CORRECT(preparation_before_the_stopwatch) {
+  const Streams<2> streams;
+  int *host = new int[2 * kCount](), *device = device_ints(2 * kBytes);
+  for (int i = 0; i < 2; ++i) {
+    cudaMemcpyAsync(device + i * kCount, host + i * kCount, kBytes, cudaMemcpyDefault, streams[i]);
+    work<<<1, 32, 0, streams[i]>>>(device + i * kCount, kMillisecond / 2);
+    cudaStreamSynchronize(streams[i]);
+  }
+  const Stopwatch watch;
+  for (int i = 0; i < 2; ++i) work<<<1, 32, 0, streams[i]>>>(device + i * kCount, 2 * kMillisecond);
+  return watch.finish();
+}
