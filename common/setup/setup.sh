@@ -48,7 +48,7 @@ pip_install() {
 
 # Each need is: a program or a library's pkg-config file, its Debian package, its conda-forge one.
 base_needs=(
-  'g++ g++ gxx=13'
+  'g++ g++ gxx=14'
   'addr2line binutils binutils'
   'meson meson meson'
   'ninja ninja-build ninja'
