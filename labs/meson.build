@@ -1,6 +1,7 @@
 lab_names = run_command('sh', '-c', 'for lab in */lab.yaml; do [ ! -e "$lab" ] || dirname "$lab"; done', check: true).stdout().split()
 
-strict = get_option('werror') ? ['--nvcc=-Werror=all-warnings', '--nvcc=-Xcompiler=-Wall,-Wextra,-Werror,-Wno-missing-field-initializers'] : []
+# A starter's stub may ignore a parameter: using it is the task.
+strict = get_option('werror') ? ['--nvcc=-Werror=all-warnings', '--nvcc=-Xcompiler=-Wall,-Wextra,-Werror,-Wno-missing-field-initializers,-Wno-unused-parameter'] : []
 
 lab_checks = {}
 lab_programs = {}

@@ -38,7 +38,7 @@ struct PartResult {
   std::string title;
   std::vector<CriterionResult> criteria;
   std::vector<Finding> findings;
-  std::vector<Source> sources;  ///< That the findings point into.
+  std::vector<Source> sources;  ///< That the findings point into, the answer first.
   std::optional<Snapshot> learner;
   std::optional<Snapshot> baseline;
 };
@@ -47,6 +47,7 @@ struct LabResult {
   std::string lab;
   std::string title;
   std::string file;
+  bool is_starter = false;  ///< The file has not been edited.
   Device device;
   std::string device_option;
   std::uint32_t seed = 0;

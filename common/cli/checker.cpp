@@ -19,7 +19,11 @@ std::string advice_after(const Lab& lab, const LabResult& result) {
   const std::string& command = installation().command;
   if (result.build || result.verdict == Verdict::inconclusive) return {};
   if (result.verdict == Verdict::fail) {
-    return fmt::format("Stuck? {} hint {}\n", command, lab.number());
+    return fmt::format("{} {} hint {}\n",
+                       result.is_starter
+                           ? "Findings come with a cure once you have tried an edit.\nStuck?"
+                           : "Stuck?",
+                       command, lab.number());
   }
   const std::string notes = installation().shipped + "/solutions/" + lab.name + "/README.md";
   const std::string next = next_lab();
@@ -50,6 +54,11 @@ Checker::Checker(CheckerSettings settings)
   const bool is_fallback = !own.why_virtual.empty();
   if (targets_.empty() || (!is_fallback && own.option() != targets_.front().option())) {
     targets_.push_back(own);
+  }
+  for (const std::string_view setting : kHarnessEnvironment) {
+    const std::string name(setting.substr(0, setting.find('=')));
+    if (std::getenv(name.c_str()) == nullptr) continue;
+    fmt::print(stderr, "Labs are judged with {}. `explain` follows your own setting.\n", setting);
   }
   if (is_fallback && rubric_.device.empty()) {
     fmt::print(stderr, "Using the virtual GPU, because {}.\n", own.why_virtual);

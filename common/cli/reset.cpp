@@ -32,7 +32,7 @@ int run_reset(const std::string& lab_text) {
     if (work != starter)
       report += "Your work is kept in " + display_path(keep_copy(lab, work)) + "\n";
     write_file(lab.exercise(), starter);
-    progress = {.best_score = progress.best_score, .ever_passed = progress.ever_passed};
+    progress = {};
   });
   print(printable(report));
   return kPassed;

@@ -127,8 +127,15 @@ void PartCheck::add_findings(PartResult& result) const {
 
 PartResult PartCheck::judge() {
   PartResult result{.name = part_.name, .title = part_.title, .sources = built_.sources};
+  bool values_wrong = false;
   for (const Criterion& criterion : part_.criteria) {
-    result.criteria.push_back(judge_on(criterion, target_for(criterion)));
+    CriterionResult& judged =
+        result.criteria.emplace_back(judge_on(criterion, target_for(criterion)));
+    // Work that was skipped is always fast.
+    if (values_wrong && criterion.points > 0 && judged.verdict == Verdict::pass) {
+      judged = {criterion.name, Verdict::skipped, "it counts once the values are right"};
+    }
+    values_wrong |= criterion.name == "values" && judged.verdict == Verdict::fail;
   }
   add_findings(result);
   return result;

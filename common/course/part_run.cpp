@@ -30,9 +30,7 @@ Command harness_command(const Part& part, const Target& target, const PartRun& r
       .arguments = {program, "--part", part.name, "--seed", std::to_string(run.seed), "--samples",
                     std::to_string(samples), "--scale", fmt::format("{}", run.scale), "--out",
                     folder},
-      // CUDA's defaults, whatever the learner's shell has set.
-      .environment = {"CUDA_MODULE_LOADING=LAZY", "CUDA_DEVICE_MAX_CONNECTIONS=8",
-                      "CUDA_LAUNCH_BLOCKING=0"},
+      .environment = {kHarnessEnvironment.begin(), kHarnessEnvironment.end()},
       .directory = folder,
       .time_limit_s = 1.0 * (target.is_virtual() ? kVirtualClockSeconds : kRunSeconds),
       .cpu_limit_s = target.is_virtual() ? kRunSeconds : 0,

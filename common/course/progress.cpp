@@ -8,8 +8,7 @@
 
 namespace overlap {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Progress, verdict, score, best_score, ever_passed, failed,
-                                   hints_seen)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Progress, verdict, score, ever_passed, failed, hints_seen)
 
 namespace {
 
@@ -60,7 +59,6 @@ void record_check(const LabResult& result) {
   change_progress(result.lab, [&](Progress& progress) {
     progress.verdict = name_of(result.verdict);
     progress.score = result.score;
-    progress.best_score = std::max(progress.best_score, result.score);
     progress.ever_passed |= result.verdict == Verdict::pass;
     progress.failed = first_failure(result);
   });

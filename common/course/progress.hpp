@@ -12,7 +12,6 @@ namespace overlap {
 struct Progress {
   std::string verdict;  ///< Of the last check; empty before the first.
   double score = 0;
-  double best_score = 0;
   bool ever_passed = false;
   std::string failed;                     ///< The last check's first failed "part.criterion".
   std::map<std::string, int> hints_seen;  ///< By "part.criterion".

@@ -1,7 +1,9 @@
 #include "judge/judge.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <set>
 #include <system_error>
 
 #include "analysis/analysis.hpp"
@@ -95,13 +97,11 @@ void expect_launched(std::initializer_list<std::string_view> kernel_names) {
 }
 
 void expect_no_ordering_errors() {
+  std::set<std::string_view> causes;
   for (const Trace& trace : current_case().traces) {
-    for (const Finding& error : errors(trace)) {
-      const int line = error.locations.empty() ? 0 : error.locations.front().line;
-      const std::string place = line > 0 ? fmt::format(" at line {}", line) : "";
-      expect(false, fmt::format("{}{}", name_of(error.cause), place));
-    }
+    for (const Finding& error : errors(trace)) causes.insert(name_of(error.cause));
   }
+  if (!causes.empty()) fail(fmt::format("{}: see the errors below", fmt::join(causes, ", ")));
   samples("learner");  // A run that stopped early has shown nothing.
   expect(true, "no race, whatever the timing");
 }

@@ -31,7 +31,10 @@ void require_idle_gpu() {
   for (const std::string& folder : current_case().folders) {
     interruptions += number_in(folder, "interruptions");
   }
-  if (interruptions > kMostInterruptionsPerSample * samples("learner").size()) {
+  // Every phase is sampled equally often, and the last range is no warm-up.
+  const std::vector<Phase>& phases = current_case().traces.front().phases;
+  const std::size_t rounds = samples(phases.empty() ? "learner" : phases.back().name).size();
+  if (interruptions > kMostInterruptionsPerSample * rounds) {
     withhold(Answer::too_noisy, "another program is using the GPU");
   }
 }
@@ -41,6 +44,12 @@ int percent(double share) { return static_cast<int>(std::clamp(share, 0.0, 1.0) 
 
 std::string milliseconds_text(double milliseconds) {
   return duration_text(std::llround(milliseconds * 1e6));
+}
+
+std::string speed_text(double speed_up) {
+  if (std::abs(speed_up - 1) < 0.02) return "no faster than";
+  return speed_up > 1 ? fmt::format("{:.2f}x faster than", speed_up)
+                      : fmt::format("{:.2f}x slower than", 1 / speed_up);
 }
 
 }  // namespace
@@ -85,10 +94,11 @@ void expect_gain(const Measure& milliseconds, double least_ratio) {
   const double learner = median_of(gains);
   std::ranges::transform(gains, gains.begin(), gain_of);
   expect(reaches(gains, threshold()),
-         fmt::format("{}, {:.2f}x over the baseline's {}; the bound is {}, so that is {}% of the "
+         fmt::format("{}, {} the baseline's {}; the bound is {}, so that is {}% of the "
                      "possible gain ({}% needed)",
-                     milliseconds_text(learner), baseline / learner, milliseconds_text(baseline),
-                     milliseconds_text(bound), percent(gain_of(learner)), percent(threshold())));
+                     milliseconds_text(learner), speed_text(baseline / learner),
+                     milliseconds_text(baseline), milliseconds_text(bound),
+                     percent(gain_of(learner)), percent(threshold())));
 }
 
 }  // namespace overlap::judge

@@ -48,7 +48,7 @@ std::string finding_text(const Finding& finding, const std::vector<Source>& sour
     text += quote(location, finding.locations[0], sources, style);
   }
   return text + wrap(printable(finding.message), style.width, "  ") +
-         wrap(printable(finding.fix), style.width, "  Fix: ");
+         (finding.fix.empty() ? "" : wrap(printable(finding.fix), style.width, "  Fix: "));
 }
 
 std::string kernel_table(const std::vector<KernelUse>& kernels, const Style& style) {

@@ -52,6 +52,23 @@ std::string timelines_text(const PartResult& part, const Style& style, bool comp
          draw(*part.learner, {.span = span});
 }
 
+/// The findings that help a learner. JSON keeps them all, and whole.
+std::vector<Finding> findings_to_teach(const PartResult& part, const LabResult& lab) {
+  const bool passed =
+      std::ranges::all_of(part.criteria, [](const auto& c) { return c.verdict == Verdict::pass; });
+  std::vector<Finding> shown;
+  for (Finding finding : part.findings) {
+    const bool is_own =
+        std::ranges::count(finding.locations, part.sources.front().path, &Location::file) > 0;
+    // Such a note only says which piece of hardware is the limit.
+    if (finding.severity == Severity::note && (passed || !is_own)) continue;
+    // A cure assumes that the line can be edited, and on the first check it would spoil the task.
+    if (finding.severity != Severity::error && (lab.is_starter || !is_own)) finding.fix.clear();
+    shown.push_back(std::move(finding));
+  }
+  return shown;
+}
+
 std::string part_text(const PartResult& part, const LabResult& lab, const Style& style,
                       bool compare) {
   std::string text =
@@ -69,15 +86,9 @@ std::string part_text(const PartResult& part, const LabResult& lab, const Style&
     if (!criterion.illustration.empty()) illustrations += "\n" + printable(criterion.illustration);
     points_withheld |= criterion.verdict == Verdict::pass && criterion.earned < criterion.points;
   }
-  if (points_withheld) text += "  A part earns its points only once values and ordering pass.\n";
+  if (points_withheld) text += "  A part earns its points only once its ordering passes.\n";
   text += illustrations + timelines_text(part, style, compare);
-  // Once a part passes, a note only says which piece of hardware is now the limit.
-  std::vector<Finding> findings = part.findings;
-  if (std::ranges::all_of(part.criteria,
-                          [](const auto& c) { return c.verdict == Verdict::pass; })) {
-    std::erase_if(findings,
-                  [](const Finding& finding) { return finding.severity == Severity::note; });
-  }
+  const std::vector<Finding> findings = findings_to_teach(part, lab);
   if (!findings.empty()) text += "\n" + findings_text(findings, part.sources, style);
   return text;
 }

@@ -103,7 +103,8 @@ std::string reason_to_hold(const std::string& object, const std::vector<std::str
 void VettingWorkbench::vet(const std::string& object, const std::vector<std::string>& given) const {
   const std::string reason = reason_to_hold(object, given);
   if (reason.empty()) return;
-  throw UnsupportedError("held for review, because an exercise has no need of this: it " + reason);
+  throw UnsupportedError("held for review, because it " + reason +
+                         ". An exercise has no need of that: take it out, and it will be judged");
 }
 
 }  // namespace overlap
