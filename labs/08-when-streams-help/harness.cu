@@ -14,12 +14,17 @@ constexpr Nanoseconds kWaveTime = labkit::kMillisecond;
 constexpr int kBigWaves = 10;
 constexpr Nanoseconds kSmallTime = kSmallMs * labkit::kMillisecond;
 
-__global__ void wave() { labkit::wait_until(labkit::now() + kWaveTime); }
+// One thread watches the clock. An SM full of spinning warps would be slow to start new blocks.
+__device__ void hold_block(Nanoseconds duration) {
+  if (threadIdx.x == 0) labkit::wait_until(labkit::now() + duration);
+  __syncthreads();
+}
+
+__global__ void wave() { hold_block(kWaveTime); }
 
 __device__ void hold_and_write(const unsigned* in, unsigned* out, Nanoseconds duration) {
-  const Nanoseconds start = labkit::now();
-  if (threadIdx.x == 0) out[blockIdx.x] = labkit::mix(in[blockIdx.x]);
-  labkit::wait_until(start + duration);
+  if (threadIdx.x == blockDim.x - 1) out[blockIdx.x] = labkit::mix(in[blockIdx.x]);
+  hold_block(duration);
 }
 
 __global__ void small_grid(const unsigned* in, unsigned* out) {
