@@ -38,8 +38,7 @@ std::vector<std::string> Case::words(bool fixed) const {
 }
 
 std::string Case::recording(bool fixed) const {
-  return "tests/cases/h100/" + stem_of(file) + (fixed && scenario.empty() ? "_fixed" : "") +
-         ".trace";
+  return stem_of(file) + (fixed && scenario.empty() ? "_fixed" : "") + ".trace";
 }
 
 // A comment belongs to the first scenario that ends after it. A device named above the includes

@@ -26,7 +26,7 @@ struct Case {
   bool shows_on_hardware() const;
   /// A scenario's name, "fixed", both or neither: its arguments, and also its NVTX range.
   std::vector<std::string> words(bool fixed) const;
-  /// Where its trace from the H100 is kept. A file's scenarios share one.
+  /// The file name of its trace from a real GPU. A file's scenarios share one.
   std::string recording(bool fixed) const;
 };
 

@@ -40,8 +40,12 @@ Result on_virtual_gpu(const Case& each, bool fixed) {
   return {analyse(trace).findings, elapsed_ms_in(trace.outcome.standard_output)};
 }
 
+Trace recording_of(const Case& each, bool fixed) {
+  return load_trace(repository_file("tests/cases/h100/" + each.recording(fixed)));
+}
+
 Result as_recorded(const Case& each, bool fixed) {
-  const Trace trace = load_trace(repository_file(each.recording(fixed)));
+  const Trace trace = recording_of(each, fixed);
   const std::string& output = trace.outcome.standard_output;
   EXPECT_EQ(trace.outcome.exit_code, 0);
   if (each.scenario.empty()) return {analyse(trace).findings, elapsed_ms_in(output)};
@@ -110,7 +114,7 @@ void expect_marks_found_and_cured(const Case& each, Result (*run)(const Case&, b
 
 /// A trace carries the source that it was taken from, whose lines may since have moved.
 Case with_recorded_lines(const Case& each) {
-  const Trace trace = load_trace(repository_file(each.recording(false)));
+  const Trace trace = recording_of(each, false);
   for (const Case& then : cases_in(each.file, trace.sources.at(0).text)) {
     if (then.scenario == each.scenario) return then;
   }

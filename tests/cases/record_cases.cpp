@@ -1,5 +1,5 @@
-// Records the cases again on this machine's GPU, into tests/cases/h100. Its arguments, if any, are
-// the files to record, from the top of the repository.
+// Records the cases on this machine's GPU: record-cases FOLDER [FILE]... Without files, which are
+// paths from the top of the repository, it records them all.
 
 #include <fmt/format.h>
 
@@ -29,7 +29,7 @@ void make_portable(Trace& trace, const std::string& file) {
   std::erase_if(trace.sources, [&](const Source& source) { return source.path != file; });
 }
 
-void record(const std::set<std::string>& wanted) {
+void record(const std::string& folder, const std::set<std::string>& wanted) {
   std::vector<Case> cases = all_cases();
   std::erase_if(cases, [&](const Case& each) {
     return !each.shows_on_hardware() || (!wanted.empty() && !wanted.contains(each.file));
@@ -45,7 +45,7 @@ void record(const std::set<std::string>& wanted) {
       const auto arguments = each.scenario.empty() ? each.words(fixed) : std::vector<std::string>{};
       Trace trace = run_on("gpu", each.file, arguments, kCaseFlags);
       make_portable(trace, each.file);
-      save_trace(trace, repository_file(each.recording(fixed)));
+      save_trace(trace, folder + "/" + each.recording(fixed));
       fmt::print("{}: exit status {}\n", each.recording(fixed), trace.outcome.exit_code);
     }
   }
@@ -54,4 +54,10 @@ void record(const std::set<std::string>& wanted) {
 }  // namespace
 }  // namespace overlap
 
-int main(int argc, char** argv) { overlap::record({argv + 1, argv + argc}); }
+int main(int argc, char** argv) {
+  if (argc < 2) {
+    fmt::print(stderr, "usage: record-cases FOLDER [FILE]...\n");
+    return 2;
+  }
+  overlap::record(argv[1], {argv + 2, argv + argc});
+}
