@@ -7,6 +7,7 @@
 #include "course/parallel.hpp"
 #include "course/part_check.hpp"
 #include "course/score.hpp"
+#include "report/text.hpp"
 
 namespace overlap {
 namespace {
@@ -18,15 +19,6 @@ std::vector<Source> quotable_sources(const Lab& lab, const Answer& answer) {
     sources.push_back({source.path, read_file(source.path)});
   for (const std::string& header : lab.headers) sources.push_back({header, read_file(header)});
   return sources;
-}
-
-/// The scratch folder's name differs in each run, and would make equal reports differ.
-std::string without_folder(std::string text, const ScratchFolder& scratch) {
-  const std::string folder = scratch / "";
-  for (auto at = text.find(folder); at != std::string::npos; at = text.find(folder, at)) {
-    text.erase(at, folder.size());
-  }
-  return text;
 }
 
 BuiltAnswer build_answer(const Lab& lab, const Answer& answer, const CheckOptions& options,
@@ -115,9 +107,10 @@ LabResult check_lab(const Lab& lab, const Answer& answer, const CheckOptions& gi
     score_lab(lab, result);
     return result;
   } catch (const CompileError& error) {
+    // The scratch folder's name would make equal reports differ.
     return not_run(
         lab, answer, options,
-        {"build", Verdict::fail, "it does not compile", without_folder(error.what(), scratch)});
+        {"build", Verdict::fail, "it does not compile", replaced(error.what(), scratch / "", "")});
   } catch (const UnsupportedError& error) {
     return not_run(lab, answer, options, {"build", Verdict::inconclusive, error.what()});
   }

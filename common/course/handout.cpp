@@ -11,6 +11,7 @@
 #include "course/installation.hpp"
 #include "course/process.hpp"
 #include "course/rubric.hpp"
+#include "report/text.hpp"
 
 namespace overlap {
 namespace {
@@ -44,14 +45,6 @@ void copy_lab(const Lab& lab, const std::string& folder) {
   write_file(folder + "/exercise.cu", read_file(lab.starter()));
 }
 
-std::string filled_in(std::string text, const std::string& name, const std::string& value) {
-  for (auto at = text.find(name); at != std::string::npos;
-       at = text.find(name, at + value.size())) {
-    text.replace(at, name.size(), value);
-  }
-  return text;
-}
-
 void write_bundle(const std::string& platform, const Lab& lab, const std::string& device,
                   const std::string& folder) {
   write_handout({lab}, device, folder + "/course");
@@ -61,7 +54,7 @@ void write_bundle(const std::string& platform, const Lab& lab, const std::string
        std::filesystem::directory_iterator(templates_folder() + "/" + platform)) {
     const std::string copy = folder / entry.path().filename();
     write_file(copy,
-               filled_in(filled_in(read_file(entry.path()), "@LAB@", lab.name), "@UUID@", uuid));
+               replaced(replaced(read_file(entry.path()), "@LAB@", lab.name), "@UUID@", uuid));
     std::filesystem::permissions(copy, entry.status().permissions());
   }
 }
@@ -79,7 +72,7 @@ void write_handout(const std::vector<Lab>& labs, const std::string& device,
   for (const Lab& lab : labs)
     list += fmt::format("- [{0}: {1}](labs/{0}/README.md)\n", lab.name, lab.title);
   const std::string readme =
-      filled_in(read_file(templates_folder() + "/handout.md.in"), "@LABS@\n", list);
+      replaced(read_file(templates_folder() + "/handout.md.in"), "@LABS@\n", list);
   lay_out_labs(labs, folder);
   write_file(folder + "/README.md", readme);
   write_file(folder + "/" + kRubricFile, rubric_text(device, labs));

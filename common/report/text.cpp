@@ -89,6 +89,13 @@ std::string escape_html(std::string_view text) {
   return result;
 }
 
+std::string replaced(std::string text, std::string_view from, std::string_view to) {
+  for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
+  return text;
+}
+
 std::size_t columns_of(std::string_view text) {
   return text.size() - std::count_if(text.begin(), text.end(), is_continuation);
 }

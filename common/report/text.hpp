@@ -19,6 +19,9 @@ std::string printable_line(std::string_view text);
 /// Makes a user's text safe as the content or a quoted attribute of an HTML or XML element.
 std::string escape_html(std::string_view text);
 
+/// The text with each `from` in it replaced.
+std::string replaced(std::string text, std::string_view from, std::string_view to);
+
 /// The columns that valid UTF-8 takes, at one for each code point.
 std::size_t columns_of(std::string_view text);
 

@@ -58,6 +58,7 @@ TEST_F(Grading, GivesEveryStudentARowWithAReason) {
   EXPECT_TRUE(contains(grades["unsupported"], "inconclusive  "));
 
   const std::string page = read_file(pages_["'=Zoë <b>, Jr"]);
+  EXPECT_FALSE(contains(read_file(pages_["starter"]), "cöurse"));
   EXPECT_TRUE(contains(page, "&lt;script&gt;"));
   EXPECT_TRUE(contains(page, folder_.run({"sha256sum", lab().solution()}).substr(0, 64)));
   EXPECT_TRUE(contains(read_file(folder_ / "out/summary.html"), "<td>carveout<td>1"));

@@ -51,7 +51,7 @@ void GradeStore::keep(const Grade& grade, const std::string& inputs,
 }
 
 void GradeStore::remove_drafts() const {
-  static const Pattern kDraft("\\.(csv|html|json|xml|yaml)\\.draft[0-9]+$");
+  static const Pattern kDraft("(^lab|\\.(csv|html|json|xml|yaml))\\.draft[0-9]+$");
   for (const std::string& folder : {out_ + "/", out_ + "/results/", out_ + "/feedback/"}) {
     for (const std::string& name : names_in(folder)) {
       if (kDraft.finds(name)) std::remove((folder + name).c_str());

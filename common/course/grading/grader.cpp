@@ -34,6 +34,21 @@ std::string digest_of(const Lab& lab, const Target& target) {
   return sha256_of(all + read_file(path_of_part(kVirtualGpuPart)));
 }
 
+/// A student's page should not depend on, nor show, where the instructor keeps the course.
+void hide_course_folder(LabResult& result) {
+  const auto hide = [](std::string& text) {
+    text = replaced(text, installation().course + "/", "");
+  };
+  if (result.build) hide(result.build->illustration);
+  for (PartResult& part : result.parts) {
+    for (CriterionResult& criterion : part.criteria) hide(criterion.detail);
+    for (Source& source : part.sources) hide(source.path);
+    for (Finding& finding : part.findings) {
+      for (Location& location : finding.locations) hide(location.file);
+    }
+  }
+}
+
 std::string note_for(const Student& student, const std::string& reason) {
   std::string note = reason;
   const auto add = [&](const char* remark) {
@@ -101,6 +116,7 @@ Grade Grader::grade_anew(const Student& student, const Submission& submission,
         {"grader", Verdict::inconclusive, fmt::format("the grader failed: {}", error.what())});
     inputs.clear();
   }
+  hide_course_folder(result);
   Grade grade = grade_of(result);
   // A real GPU that was busy may be idle next time.
   if (!grade.has_score() && !target_.is_virtual()) inputs.clear();
