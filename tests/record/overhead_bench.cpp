@@ -26,14 +26,12 @@ double median_of(std::vector<double> values) {
   return values[values.size() / 2];
 }
 
-/// Launches go to two streams by turns, with a wait after each batch. `overlap` is how many kernels
-/// ran at once on average, which recording must leave as it was.
-void recording_overhead(benchmark::State& state) {
+/// `arguments` are a scenario's name, its number of launches, and whatever else it takes.
+void recording(benchmark::State& state, const std::vector<std::string>& arguments) {
   if (!has_gpu()) return state.SkipWithError("needs a real GPU");
-  const auto [launches, batch, kernel_us] =
-      std::tuple(state.range(0), state.range(1), state.range(2));
-  const Command command{.arguments = {scenarios_program(), "launches", std::to_string(launches),
-                                      std::to_string(batch), std::to_string(kernel_us * 1000)}};
+  const double launches = std::stod(arguments.at(1));
+  Command command{.arguments = arguments};
+  command.arguments.insert(command.arguments.begin(), scenarios_program());
   std::vector<double> plain_ms;
   std::vector<double> recorded_ms;
   for ([[maybe_unused]] auto iteration : state) {
@@ -47,18 +45,18 @@ void recording_overhead(benchmark::State& state) {
   state.counters["plain_us"] = plain_us;
   state.counters["recorded_us"] = recorded_us;
   state.counters["added_percent"] = (recorded_us / plain_us - 1) * 100;
-  state.counters["overlap_plain"] = kernel_us / plain_us;
-  state.counters["overlap_recorded"] = kernel_us / recorded_us;
 }
 
-BENCHMARK(recording_overhead)
-    ->ArgNames({"launches", "batch", "kernel_us"})
-    ->Args({1000, 1, 100})
-    ->Args({2000, 500, 100})
-    ->Args({20000, 500, 0})
-    ->Iterations(3)
-    ->UseManualTime()
-    ->Unit(benchmark::kMillisecond);
+constexpr auto three_runs = [](auto* runs) {
+  runs->Iterations(3)->UseManualTime()->Unit(benchmark::kMillisecond);
+};
+
+BENCHMARK_CAPTURE(recording, launch_and_wait, {"launches", "1000", "1", "100000"})
+    ->Apply(three_runs);
+// Two kernels at once take 50 us each, so any loss of overlap shows here.
+BENCHMARK_CAPTURE(recording, two_streams, {"launches", "2000", "500", "100000"})->Apply(three_runs);
+BENCHMARK_CAPTURE(recording, short_blocks, {"sweeps", "200"})->Apply(three_runs);
+BENCHMARK_CAPTURE(recording, empty_kernels, {"launches", "20000", "500", "0"})->Apply(three_runs);
 
 }  // namespace
 }  // namespace overlap

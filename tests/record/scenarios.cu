@@ -151,6 +151,21 @@ void launches(int count, int batch, unsigned long long ns) {
   std::printf("%.3f\n", host_ms() - start);
 }
 
+__global__ void twice(float* data) { data[blockIdx.x * blockDim.x + threadIdx.x] *= 2; }
+
+// Prints how long it took to launch a grid of very many, very short blocks so many times.
+void sweeps(int count) {
+  constexpr int kBlocks = 1 << 18, kThreads = 256;
+  float* data;
+  cudaMalloc(&data, sizeof(float) * kBlocks * kThreads);
+  twice<<<1, kThreads>>>(data);
+  cudaDeviceSynchronize();
+  const double start = host_ms();
+  for (int i = 0; i < count; ++i) twice<<<kBlocks, kThreads>>>(data);
+  cudaDeviceSynchronize();
+  std::printf("%.3f\n", host_ms() - start);
+}
+
 void end_badly(int signal) {
   warm_up();
   busy<<<1, 32>>>(0);
@@ -169,6 +184,7 @@ int main(int argc, char** argv) {
   if (is("threads")) threads();
   if (is("contexts")) contexts();
   if (is("launches")) launches(std::atoi(argv[2]), std::atoi(argv[3]), std::atoi(argv[4]));
+  if (is("sweeps")) sweeps(std::atoi(argv[2]));
   if (is("crash")) end_badly(SIGSEGV);
   if (is("hang")) end_badly(SIGALRM);
   if (is("killed")) warm_up(), usleep(600'000), std::raise(SIGKILL);
