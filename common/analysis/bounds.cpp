@@ -112,9 +112,8 @@ std::string answer_of(const Bounds& bounds, double busy, double span, bool gpu_i
         bounds.sm_limit, duration_text(std::min(bounds.sms, busy)), taken);
   } else if (bounds.link >= kTightShare * busy) {
     answer = fmt::format(
-        "No. The copies alone need {} of the {} in which the GPU was busy. Only copying fewer "
-        "bytes, "
-        "or from pinned memory if it is not, would help.",
+        "No. The copies alone need {} of the {} in which the GPU was busy. Only fewer or faster "
+        "copies would help.",
         duration_text(std::min(bounds.link, busy)), taken);
   } else if (bounds.chain >= kTightShare * busy) {
     answer = fmt::format(
@@ -129,14 +128,32 @@ std::string answer_of(const Bounds& bounds, double busy, double span, bool gpu_i
   } else {
     answer = fmt::format(
         "More overlap would help. These operations kept the GPU busy for {}, and could take as "
-        "little as {}. "
-        "Cure any findings first: more streams help only where independent work shares one.",
+        "little as {}. Cure any findings first: more streams help only where independent work "
+        "shares one.",
         taken, duration_text(bounds.least()));
   }
   if (busy >= span / 2) return answer;
   return fmt::format(
       "Look at the host first: for {} of the run the GPU had nothing to do. And for the rest? {}",
       percent_text(1 - busy / span), answer);
+}
+
+/// Empty unless pinning would save a good part of the time.
+std::string advice_on_pinning(const Evidence& evidence) {
+  const Run& run = evidence.run;
+  double time = 0, bytes = 0;
+  for (Node node = 0; node < run.items.size(); ++node) {
+    if (run.items[node].lane == Lane::none || !is_pageable_copy(run.operation_of(node))) continue;
+    if (run.items[node].duration() < kSlack) continue;
+    time += evidence.workload.time[node];
+    bytes += static_cast<double>(run.operation_of(node).transfer.bytes);
+  }
+  const double pinned = bytes / pinned_rate(run, 0, static_cast<Node>(run.items.size()));
+  if (time - pinned < (1 - kTightShare) * evidence.workload.busy) return {};
+  return fmt::format(
+      " Copies of pageable (ordinary) memory took {}, and from pinned memory (cudaMallocHost) "
+      "would take about {}.",
+      duration_text(time), duration_text(pinned));
 }
 
 }  // namespace
@@ -156,7 +173,8 @@ Headroom headroom_of(const Evidence& evidence) {
   headroom.copy_idle = 1 - workload.copies_busy / span;
   headroom.least_ms = to_ms(std::min(bounds.least(), workload.busy));
   headroom.gpu_is_full = bounds.sms >= kTightShare * workload.busy;
-  headroom.answer = answer_of(bounds, workload.busy, span, headroom.gpu_is_full);
+  headroom.answer =
+      answer_of(bounds, workload.busy, span, headroom.gpu_is_full) + advice_on_pinning(evidence);
   return headroom;
 }
 

@@ -90,7 +90,13 @@ class Appraiser {
     }
     // A full GPU or a busy link is the answer to "why no overlap?", even where nothing can cure it.
     const bool explains = suspect.cause == Cause::no_room || suspect.cause == Cause::copy_engine;
-    if (explains && static_cast<double>(suspect.total_delay()) >= least_) return culprit;
+    const auto is_long = [](const Hold& hold) {
+      return static_cast<double>(hold.delay) >= kLeastLoss;
+    };
+    if (explains && static_cast<double>(suspect.total_delay()) >= least_ &&
+        std::any_of(suspect.holds.begin(), suspect.holds.end(), is_long)) {
+      return culprit;
+    }
     return std::nullopt;
   }
 

@@ -47,15 +47,15 @@ Finding finding_of_fault(const Trace& trace, const Fault& fault) {
       finding.cause = Cause::host_race;
       finding.fix =
           "An asynchronous call uses its memory when it runs, not when it is issued. Wait for it "
-          "with cudaStreamSynchronize or cudaEventSynchronize before the host touches these "
-          "bytes, or give each piece of work a buffer of its own.";
+          "with cudaStreamSynchronize or cudaEventSynchronize before the host touches these bytes, "
+          "or give each piece of work a buffer of its own.";
       break;
     case FaultKind::managed_access:
       finding.cause = Cause::managed_access;
       finding.fix =
-          "Wait for every running kernel first, or attach the allocation to one stream with "
-          "cudaStreamAttachMemAsync and wait for that stream alone. A value that no kernel uses "
-          "belongs in ordinary memory.";
+          "Touch it before the launch, or after waiting for the kernel. To touch it meanwhile, "
+          "attach this allocation with cudaStreamAttachMemAsync to a stream in which no kernel is "
+          "running, and wait for that stream once, so that the attach takes effect.";
       break;
     case FaultKind::out_of_bounds:
       finding.cause = Cause::out_of_bounds;
@@ -67,8 +67,8 @@ Finding finding_of_fault(const Trace& trace, const Fault& fault) {
       finding.cause = Cause::deadlock;
       finding.fix =
           "CUDA never promises that two kernels or blocks run at the same time, so one must not "
-          "spin on another. Order them with a stream or an event, and let every thread of a "
-          "block reach each barrier.";
+          "spin on another. Order them with a stream or an event, and let every thread of a block "
+          "reach each barrier.";
   }
   for (const Index site : fault.sites) add_location(finding, trace, site);
   for (const Index operation : fault.operations) {

@@ -31,8 +31,9 @@ class Narrator {
       case Cause::queue_limit: return queue_limit();
       case Cause::separate_contexts:
         return fmt::format(
-            "{} and {} are in different contexts, which take turns on the GPU and never share it. "
-            "They took turns for {}, although their start and end times may look overlapped.",
+            "{} runs in one context, and {} in another. Contexts take turns on the GPU and never "
+            "share it. These took turns for {}, although their start and end times may look "
+            "overlapped.",
             subject(), mention(hold_.holder), delay_);
       case Cause::no_room: return no_room();
       case Cause::copy_engine: return copy_engine();
@@ -172,10 +173,16 @@ class Narrator {
   std::string carveout() const {
     const Carveout& wanted = evidence_.workload.shape_of(hold_.held).occupancy.carveout;
     const int split = evidence_.workload.shape_of(hold_.holder).occupancy.carveout.set;
+    const Launch& launch = run_.operation_of(hold_.held).launch;
+    const bool declares_none =
+        block_shape(trace_.kernels[launch.kernel], launch).shared_bytes == 0 &&
+        launch.carveout_preference < 0;
     return fmt::format(
-        "{}{}, although its blocks would fit. It wants each SM set to {} of shared memory, but {} "
-        "had set {}, and a busy SM cannot change its split between L1 cache and shared memory.",
-        subject(), waited(), bytes_text(wanted.set), mention(hold_.holder), bytes_text(split));
+        "{}{}, although its blocks would fit. It wants each SM set to {} of shared memory{}, but "
+        "{} had set {}, and a busy SM cannot change its split between L1 cache and shared memory.",
+        subject(), waited(), bytes_text(wanted.set),
+        declares_none ? " (CUDA takes some for every block, even one that declares none)" : "",
+        mention(hold_.holder), bytes_text(split));
   }
 
   std::string queue_limit() const {

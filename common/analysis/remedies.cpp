@@ -65,11 +65,25 @@ std::string carveout_remedy(const Evidence& evidence, const Hold& hold) {
   const Carveout& of_held = evidence.workload.shape_of(hold.held).occupancy.carveout;
   const Carveout& of_holder = evidence.workload.shape_of(hold.holder).occupancy.carveout;
   const bool holder_suffices = of_held.accepts(run.trace.device.shared_bytes_per_sm);
-  return fmt::format(
-      "{} the carveout preference of {} to 100%: cudaFuncSetAttribute({}, "
+  const std::string fix = fmt::format(
+      "Set the carveout preference of {} to 100%: cudaFuncSetAttribute({}, "
       "cudaFuncAttributePreferredSharedMemoryCarveout, 100).",
-      of_holder.accepts(of_held.set) ? fmt::format("Launch `{}` first, or set", held) : "Set",
       holder_suffices ? "`" + holder + "`" : "both kernels", holder_suffices ? holder : "kernel");
+  if (!of_holder.accepts(of_held.set)) return fix;
+  return fmt::format("{} Or, if the order is yours to choose, launch `{}` first.", fix, held);
+}
+
+std::string no_room_remedy(const Run& run, const Hold& hold) {
+  const auto priority_of = [&](Node node) {
+    return run.trace.streams[run.items[node].stream].priority;
+  };
+  const bool has_priority = priority_of(hold.held) < priority_of(hold.holder);
+  return fmt::format(
+      "If the GPU is full of useful work, nothing is wrong, and more streams cannot help. "
+      "Otherwise launch fewer or smaller blocks, or small kernels before big ones. {} To keep SMs "
+      "free for urgent work, give it and the bulk work a set of SMs each (a green context).",
+      has_priority ? "Its stream's priority cannot stop blocks that are running."
+                   : "A stream from cudaStreamCreateWithPriority goes first when blocks end.");
 }
 
 std::string plain_remedy(const Evidence& evidence, Cause cause, const Hold& hold) {
@@ -80,9 +94,8 @@ std::string plain_remedy(const Evidence& evidence, Cause cause, const Hold& hold
     case Cause::host_sync: return host_sync_remedy(kind);
     case Cause::pageable_copy:
       return "Allocate the host buffer with cudaMallocHost, or pin it with cudaHostRegister, "
-             "before "
-             "the work starts. The copy then returns at once, so wait for its stream before the "
-             "host touches that buffer.";
+             "before the work starts. The copy then returns at once, so wait for its stream before "
+             "the host touches that buffer.";
     case Cause::blocking_free:
       return "Free the memory after all the work has been issued, or keep one buffer and reuse it. "
              "For device memory, cudaMallocAsync and cudaFreeAsync in the stream wait for nothing.";
@@ -91,27 +104,22 @@ std::string plain_remedy(const Evidence& evidence, Cause cause, const Hold& hold
         return "Load every module before any work starts, and each of its kernels too, with "
                "cuModuleGetFunction or cudaFuncGetAttributes.";
       }
-      return "Load the kernel before any work starts, with cudaFuncGetAttributes(&attributes, "
-             "kernel) or a warm-up launch. Or run with CUDA_MODULE_LOADING=EAGER.";
+      return "Load the kernel before any work starts, by calling "
+             "cudaFuncGetAttributes(&attributes, kernel).";
     case Cause::carveout: return carveout_remedy(evidence, hold);
     case Cause::queue_limit:
       return "Issue breadth first: every stream's first operation, then every stream's second. Or "
              "run with CUDA_DEVICE_MAX_CONNECTIONS=32, or put the work in a graph.";
     case Cause::separate_contexts:
-      return "Use one context, such as the primary one, with a stream for each piece of work. To "
-             "give each its own SMs, use green contexts.";
-    case Cause::no_room:
-      return "If the GPU is full of useful work, nothing is wrong, and more streams cannot help. "
-             "Otherwise launch fewer or smaller blocks, launch small kernels before big ones, or "
-             "give urgent work a stream from cudaStreamCreateWithPriority.";
+      return "Use one context, such as the primary one, with a stream for each piece of work.";
+    case Cause::no_room: return no_room_remedy(run, hold);
     case Cause::copy_engine:
       if (hold.obstacle == nullptr) {
-        return "The engine takes copies in the order of issue. Issue every upload first, then the "
-               "kernels, and then every download.";
+        return "The engine takes copies in the order of issue. Issue in rounds of one chunk for "
+               "each stream: the round's uploads, then its kernels, and then its downloads.";
       }
       return "If the link is busy throughout, only copying fewer bytes helps. Otherwise issue "
-             "first "
-             "the copies that other work waits for, and split big copies into chunks.";
+             "first the copies that other work waits for, and split big copies into chunks.";
     case Cause::same_stream:
       return "Give independent work a stream of its own, from cudaStreamCreate. Keep in one stream "
              "only the operations that need each other's results.";

@@ -8,6 +8,10 @@ namespace {
 /// Assumed where the device does not say. It is what an H100 on PCIe 5 does.
 constexpr double kUsualTwoWayPace = 0.645;
 
+/// A copy that takes this long shows the link's rate, and not just its latency.
+constexpr Nanoseconds kLongCopy = 20 * kMicrosecond;
+constexpr double kPcie5Rate = 50;
+
 double two_way_pace_of(const Device& device) {
   if (device.copy_engines < 2) return 0.5;
   if (device.link_bytes_per_us == 0 || device.two_way_bytes_per_us == 0) return kUsualTwoWayPace;
@@ -33,6 +37,25 @@ double Traffic::pace(Lane lane) const {
   const bool is_two_way = (lane == Lane::upload && running(Lane::download) > 0) ||
                           (lane == Lane::download && running(Lane::upload) > 0);
   return (is_two_way ? two_way_pace_ : 1.0) / std::max(1, running(lane));
+}
+
+double pinned_rate(const Run& run, Node first, Node end) {
+  const Device& device = run.trace.device;
+  if (device.link_bytes_per_us > 0) {
+    return static_cast<double>(device.link_bytes_per_us) / kMicrosecond;
+  }
+  double rate = 0;
+  for (Node node = first; node < end; ++node) {
+    const Item& item = run.items[node];
+    if (item.lane != Lane::upload && item.lane != Lane::download) continue;
+    if (item.duration() < kLongCopy || is_pageable_copy(run.operation_of(node))) continue;
+    rate = std::max(rate, static_cast<double>(run.operation_of(node).transfer.bytes) /
+                              static_cast<double>(item.duration()));
+  }
+  if (rate > 0) return rate;
+  return device.compute_major >= 9   ? kPcie5Rate
+         : device.compute_major == 8 ? kPcie5Rate / 2
+                                     : kPcie5Rate / 4;
 }
 
 bool share_engine(const Device& device, Lane first, Lane second) {

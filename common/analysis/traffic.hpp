@@ -28,6 +28,10 @@ class Traffic {
   int busy_contexts_ = 0;
 };
 
+/// The rate of pinned copies in bytes a nanosecond. If neither the device nor one of these nodes
+/// shows it, it is that of the PCIe link usual for the GPU's generation.
+double pinned_rate(const Run& run, Node first, Node end);
+
 /// Whether copies in these lanes wait for one engine.
 bool share_engine(const Device& device, Lane first, Lane second);
 

@@ -5,6 +5,8 @@
 #include <unordered_map>
 #include <utility>
 
+#include "analysis/traffic.hpp"
+
 namespace overlap::analysis {
 namespace {
 
@@ -14,31 +16,6 @@ constexpr Nanoseconds kHandOver = 2 * kMicrosecond;
 constexpr Nanoseconds kQuickCall = 3 * kMicrosecond;
 /// A thread that makes no call for this long may be waiting for another.
 constexpr Nanoseconds kThreadPause = 100 * kMicrosecond;
-
-/// A copy that takes this long shows the link's rate, and not just its latency.
-constexpr Nanoseconds kLongCopy = 20 * kMicrosecond;
-constexpr double kPcie5Rate = 50;
-
-/// The rate of pinned copies in bytes a nanosecond. If neither the device nor a copy shows it, it
-/// is that of the PCIe link usual for the GPU's generation.
-double pinned_rate(const Run& run, Node first, Node end) {
-  const Device& device = run.trace.device;
-  if (device.link_bytes_per_us > 0) {
-    return static_cast<double>(device.link_bytes_per_us) / kMicrosecond;
-  }
-  double rate = 0;
-  for (Node node = first; node < end; ++node) {
-    const Item& item = run.items[node];
-    if (item.lane != Lane::upload && item.lane != Lane::download) continue;
-    if (item.duration() < kLongCopy || is_pageable_copy(run.operation_of(node))) continue;
-    rate = std::max(rate, static_cast<double>(run.operation_of(node).transfer.bytes) /
-                              static_cast<double>(item.duration()));
-  }
-  if (rate > 0) return rate;
-  return device.compute_major >= 9   ? kPcie5Rate
-         : device.compute_major == 8 ? kPcie5Rate / 2
-                                     : kPcie5Rate / 4;
-}
 
 /// Turns steps into a Plan. Each call is two points in time, its entry and its return.
 class Planner {
@@ -92,8 +69,7 @@ class Planner {
       plan_node(node, entry, is_cured);
     }
 
-    const Nanoseconds woke = step.holds_host ? run_.woke(step) : step.start;
-    Nanoseconds own_time = std::max<Nanoseconds>(0, step.end - woke);
+    Nanoseconds own_time = std::max<Nanoseconds>(0, step.end - free_to_return(step));
     if (is_cured && !is_load) {
       own_time = step.first_node < step.end_node ? std::min(own_time, kQuickCall) : 0;
     }
@@ -103,6 +79,15 @@ class Planner {
       link(is_load ? loads_[index] : awaited_by(index), exit, own_time);
     }
     returns_[run_.call_of(index).thread] = {exit, step.end};
+  }
+
+  /// A real driver can hold even a launch, behind another thread's blocking call in the same
+  /// stream.
+  Nanoseconds free_to_return(const Step& step) const {
+    if (step.wait || step.first_node == step.end_node)
+      return step.holds_host ? run_.woke(step) : step.start;
+    const Nanoseconds drained = run_.items[step.first_node].follows;
+    return drained - step.start > kThreadPause && drained <= step.end ? drained : step.start;
   }
 
   /// A trace does not show joins and locks. A thread that comes back from a pause is taken to have

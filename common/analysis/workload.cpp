@@ -148,18 +148,19 @@ class DeviceSweep {
     running_.push_back(std::move(started));
   }
 
-  /// Time slices are reckoned as an even share. So is the slice that a kernel spent waiting for its
-  /// first turn, or the other context's kernel would seem the longer of the two.
+  /// Contexts are reckoned to share their time evenly. In truth they alternate, in slices as long
+  /// as the newcomer's wait, and the newcomer has the first. So it gets a little more.
   void share_first_slice(Running& started) {
     const Item& item = run_.items[started.node];
     for (Running& other : running_) {
       if (!is_kernel(other.node) || context_of(other.node) == context_of(started.node)) continue;
-      const Nanoseconds since = std::max(free_to_start(item), run_.items[other.node].start);
-      const double share =
-          std::min(static_cast<double>(item.start - since), other.last_stretch) / 2;
-      if (share <= 0) continue;
-      other.progress(-share);
-      return started.progress(share);
+      const Item& rival = run_.items[other.node];
+      const Nanoseconds slice = item.start - std::max(free_to_start(item), rival.start);
+      if (slice <= 0) continue;
+      const Nanoseconds last_round = (std::min(item.end, rival.end) - item.start) % (2 * slice);
+      const double more = static_cast<double>(std::min(last_round, 2 * slice - last_round)) / 2;
+      other.progress(-std::min(more, other.last_stretch));
+      return started.progress(more);
     }
   }
 

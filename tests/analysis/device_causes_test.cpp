@@ -23,7 +23,7 @@ TEST(Carveout, GivesBothSplits) {
       expect_only(script.findings(Severity::note), Cause::carveout, {11, 10}, 3);
   expect_mentions(finding.message, "228 KiB");
   expect_mentions(finding.message, "`plain` (line 10) had set 32 KiB");
-  expect_mentions(finding.fix, "Launch `tiled` first");
+  expect_mentions(finding.fix, "launch `tiled` first");
 }
 
 TEST(NoRoom, NamesTheResourceThatRanOut) {
@@ -122,6 +122,13 @@ TEST(Headroom, SaysThatTheGpuIsFull) {
   EXPECT_EQ(headroom.kernels[0].limit, "threads");
   EXPECT_DOUBLE_EQ(headroom.kernels[0].occupancy, 1);
   EXPECT_DOUBLE_EQ(headroom.kernels[0].waves, 1);
+}
+
+TEST(Headroom, SaysWhatPinningWouldSave) {
+  Script script;
+  script.trace.device.link_bytes_per_us = 32 << 10;
+  script.copy(10, Script::kLegacy, {0, 8 * kMs}, {64 << 20, MemoryKind::pageable});
+  expect_mentions(analyse(script.trace).headroom.answer, "would take about 2.05 ms");
 }
 
 TEST(Headroom, GivesTheLeastTimeOfIndependentWork) {

@@ -41,7 +41,9 @@ Result on_virtual_gpu(const Case& each, bool fixed) {
 }
 
 Trace recording_of(const Case& each, bool fixed) {
-  return load_trace(repository_file("tests/cases/h100/" + each.recording(fixed)));
+  Trace trace = load_trace(repository_file("tests/cases/h100/" + each.recording(fixed)));
+  EXPECT_NE(trace.device.name.find("H100"), std::string::npos) << trace.device.name;
+  return trace;
 }
 
 Result as_recorded(const Case& each, bool fixed) {

@@ -78,13 +78,18 @@ void Faults::race(const Party& later, const Party& earlier, std::uint64_t addres
   reports_.report(fault_between(kind, later, earlier, time, std::move(message)));
 }
 
-void Faults::managed_access(const Party& host, const Work& kernel, Attachment attachment,
+void Faults::managed_access(const Party& host, const Work& kernel, Exposure exposure,
                             Nanoseconds time) {
   const Party running{.work = &kernel};
   if (!is_new(FaultKind::managed_access, host, running)) return;
-  const char* scope = attachment == Attachment::stream
-                          ? "The memory is attached to that kernel's stream"
-                          : "That holds even for memory that the kernel never uses";
+  const char* scope =
+      "This allocation is not attached to a stream, so that holds even if the kernel never uses it";
+  if (exposure == Exposure::kernels_stream)
+    scope = "The memory is attached to that kernel's stream";
+  if (exposure == Exposure::attach_pending) {
+    scope =
+        "Its cudaStreamAttachMemAsync may not have taken effect, as the host has not waited for it";
+  }
   reports_.report(fault_between(
       FaultKind::managed_access, host, running, time,
       fmt::format("{} {} managed memory while {} may be running, which a device without "

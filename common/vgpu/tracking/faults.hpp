@@ -16,6 +16,9 @@ struct Party {
   Index site = kNone;  ///< Of the access itself.
 };
 
+/// Why a running kernel keeps the host off some managed memory.
+enum class Exposure : std::uint8_t { unattached, attach_pending, kernels_stream };
+
 /// Words the Tracker's faults, and reports each pair of places once.
 class Faults {
  public:
@@ -23,8 +26,7 @@ class Faults {
 
   /// Blames the party that was issued later.
   void race(const Party& later, const Party& earlier, std::uint64_t address, Nanoseconds time);
-  void managed_access(const Party& host, const Work& kernel, Attachment attachment,
-                      Nanoseconds time);
+  void managed_access(const Party& host, const Work& kernel, Exposure exposure, Nanoseconds time);
 
  private:
   bool is_new(FaultKind kind, const Party& first, const Party& second);

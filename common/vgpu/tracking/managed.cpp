@@ -51,8 +51,8 @@ void ManagedRule::launch(const Work& kernel) {
   for (const Index stream : {kNone, ordering_.stream_of(kernel.node)}) {
     for (const auto& [chain, touch] : last_touches_[stream]) {
       if (ordering_.reaches(touch.point, moment)) continue;
-      const Attachment attachment = stream == kNone ? Attachment::global : Attachment::stream;
-      faults_.managed_access(touch.host, kernel, attachment, touch.time);
+      const Exposure exposure = stream == kNone ? Exposure::unattached : Exposure::kernels_stream;
+      faults_.managed_access(touch.host, kernel, exposure, touch.time);
     }
   }
 }
@@ -60,13 +60,16 @@ void ManagedRule::launch(const Work& kernel) {
 void ManagedRule::touch(std::uint64_t allocation, const Party& host, const Moment& moment,
                         Nanoseconds time) {
   const Point point = host.work ? ordering_.moment(host.work->node).point : moment.point;
-  for (const Attached& attached : in_force(allocation, moment)) {
+  const std::vector<Attached> possible = in_force(allocation, moment);
+  for (const Attached& attached : possible) {
     if (attached.attachment == Attachment::host) continue;
     const bool is_global = attached.attachment == Attachment::global;
     const Index stream = is_global ? kNone : ordering_.stream_of(attached.node);
     last_touches_[stream][point.chain] = {host, point, time};
     if (const Work* kernel = running_kernel(stream, host, moment)) {
-      faults_.managed_access(host, *kernel, attached.attachment, time);
+      const Exposure exposure = is_global ? Exposure::unattached : Exposure::kernels_stream;
+      const bool is_latest = &attached == &possible.front();
+      faults_.managed_access(host, *kernel, is_latest ? exposure : Exposure::attach_pending, time);
     }
   }
 }
