@@ -21,6 +21,7 @@ struct Comparison {
 
   /// One sentence for a person.
   std::string describe() const {
+    if (ok() && size == 1) return "right";
     char text[160];
     if (ok()) {
       std::snprintf(text, sizeof text, "all %zu right", size);

@@ -32,6 +32,9 @@ void expect_true_readings() {
   std::vector<double> accuracies(worst.size());
   std::ranges::transform(worst, accuracies.begin(), accuracy);
   const Reading& typical = worst[worst.size() / 2];
+  if (scripts == 1 && labkit::accuracy(typical.read_ms, 2 * typical.true_ms) >= threshold()) {
+    illustrate("That is two kernels' time. Was one still running when the clock started?\n");
+  }
   expect(reaches(accuracies, threshold()),
          fmt::format("a kernel of {:.3f} ms read as {:.3f} ms (within {:.0f}% needed)",
                      typical.true_ms, typical.read_ms, 100 * (1 - threshold())));

@@ -5,7 +5,8 @@
 #include <labkit/error.hpp>
 #include <labkit/host_clock.hpp>
 
-// Launches a kernel in the default stream, and returns. You may call it as often as you like.
+// Launches a kernel, with a plain <<<blocks, threads>>>, and returns.
+// You may call it as often as you like.
 using Work = void (*)();
 
 // The host's clock, in milliseconds.

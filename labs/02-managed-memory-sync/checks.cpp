@@ -9,10 +9,30 @@ using namespace overlap::judge;
 
 namespace {
 
-int most_host_waits() {
+// Asking again and again whether work has ended is a wait too. Only the last query is recorded.
+bool is_query(const overlap::Call* call) {
+  return call->kind == overlap::CallKind::query_stream ||
+         call->kind == overlap::CallKind::query_event;
+}
+
+int waits_in(const Sample& sample) {
+  return sample.host_waits() + static_cast<int>(std::ranges::count_if(sample.calls, is_query));
+}
+
+int most_waits() {
   int most = 0;
-  for (const Sample& sample : samples("learner")) most = std::max(most, sample.host_waits());
+  for (const Sample& sample : samples("learner")) most = std::max(most, waits_in(sample));
   return most - 1;  // The harness ends each sample with a wait of its own.
+}
+
+bool waits_between_launches(Sample sample) {
+  const Operations kernels = sample.kernels();
+  if (kernels.empty()) return false;
+  const overlap::Call* first = &sample.trace->calls[kernels.front()->call];
+  const overlap::Call* last = &sample.trace->calls[kernels.back()->call];
+  std::erase_if(sample.calls,
+                [&](const overlap::Call* call) { return call < first || call > last; });
+  return waits_in(sample) > 0;
 }
 
 double share_of_all_three(const Sample& sample) {
@@ -37,7 +57,7 @@ TEST(waits, overlap) { expect_share("of head, middle and tail ran together", sha
 TEST(waits, speed) { expect_gain(); }
 
 TEST(waits, one_wait) {
-  const int waits = most_host_waits();
+  const int waits = most_waits();
   expect(waits <= threshold(),
          fmt::format("waits by the host: {} (at most {} allowed)", waits, threshold()));
 }
@@ -45,7 +65,9 @@ TEST(waits, one_wait) {
 // A wait after every launch is safe too, but it is what this lab removes.
 TEST(waits, host_access) {
   expect_no_ordering_errors();
-  if (most_host_waits() > threshold()) fail("safe only while the host waits between launches");
+  if (std::ranges::any_of(samples("learner"), waits_between_launches)) {
+    fail("this counts once the host no longer waits between launches");
+  }
 }
 
 TEST(attach, values) {

@@ -19,7 +19,6 @@ parts:
       one-wait: {points: 15, threshold: 1}
       host-access:
         points: 20
-        threshold: 1
         device: virtual:windows
         hints:
           - Between your first launch and your one wait, does the host follow the pointer `signal`?

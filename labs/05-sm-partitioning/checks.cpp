@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "judge/judge.hpp"
 #include "reference.hpp"
@@ -12,6 +13,7 @@ namespace {
 
 // How much longer the bulk work may take for giving up some SMs.
 constexpr double kMostBulkSlowdown = 1.6;
+constexpr double kLeastShareTogether = 0.5;
 
 void expect_scrambled(Role role, int items) {
   expect_values<std::uint32_t>(kRoleNames[role], items, [role, seed = seed()](std::size_t i) {
@@ -34,6 +36,18 @@ int sms_shared(const MapRow& first, const MapRow& second) {
     if (holds(first, sm) && holds(second, sm)) ++shared;
   }
   return shared;
+}
+
+// Whether the SM has the blocks that it would if the kernel were spread evenly over `sms`.
+bool holds_share(const MapRow& row, std::size_t sm, int sms) {
+  const int blocks = std::accumulate(row.blocks.begin(), row.blocks.end(), 0);
+  return holds(row, sm) && row.blocks[sm] * sms == blocks;
+}
+
+double share_of_all_three(const Sample& sample) {
+  const Operations major = sample.kernels("major_kernel");
+  return std::min(overlap_share(major, sample.kernels("minor_kernel")),
+                  overlap_share(major, sample.kernels("filler_kernel")));
 }
 
 // From the call that launches the urgent kernel to its end.
@@ -62,17 +76,27 @@ TEST(shapes, placement) {
   const MapRow major = row_of(kMajor);
   const MapRow minor = row_of(kMinor);
   const MapRow filler = row_of(kFiller);
-  illustrate(draw_sm_map({major, minor, filler}));
   const int sms = device().sm_count;
+  const int most = major_sms(sms);
+  illustrate(draw_sm_map({major, minor, filler}));
+  illustrate(fmt::format(
+      "the plan: `major` and `filler` evenly on {} SMs, `minor` alone on the other {}\n", most,
+      sms - most));
+
   int as_planned = 0;
   for (std::size_t sm = 0; sm < major.blocks.size(); ++sm) {
-    const bool has_major = holds(major, sm);
-    if (has_major == holds(filler, sm) && has_major != holds(minor, sm)) ++as_planned;
+    const bool is_majors =
+        holds_share(major, sm, most) && holds_share(filler, sm, most) && !holds(minor, sm);
+    const bool is_minors =
+        holds_share(minor, sm, sms - most) && !holds(major, sm) && !holds(filler, sm);
+    if (is_majors || is_minors) ++as_planned;
   }
-  as_planned = std::max(0, as_planned - std::abs(sms_used(major) - major_sms(sms)));
-  expect(as_planned >= threshold() * sms,
-         fmt::format("{} of {} SMs held what the plan gives them ({:.0f}% needed)", as_planned, sms,
-                     100 * threshold()));
+  const bool is_placed = as_planned >= threshold() * sms;
+  expect(is_placed, fmt::format("{} of {} SMs held what the plan gives them ({:.0f}% needed)",
+                                as_planned, sms, 100 * threshold()));
+  if (is_placed && median("learner", share_of_all_three) < kLeastShareTogether) {
+    fail("the blocks were on the planned SMs, but not at the same time");
+  }
 }
 
 TEST(urgent, values) {

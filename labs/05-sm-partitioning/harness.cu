@@ -78,6 +78,10 @@ void shapes(labkit::Harness& harness) {
   const OwnedTask filler{harness, kFiller, most * kFillerItemsPerSm, most, input};
   const Job job{major, minor, filler};
 
+  // Blocks of different sizes would want different carveouts, which is another lab's lesson.
+  for (const auto kernel : {major_kernel, minor_kernel, filler_kernel}) {
+    CUDA_CHECK(cudaFuncSetAttribute(kernel, cudaFuncAttributePreferredSharedMemoryCarveout, 50));
+  }
   const auto launch = [](void (*kernel)(Task), const Task& task) {
     kernel<<<labkit::blocks_for(task.items, 256), 256>>>(task);
   };

@@ -4,7 +4,7 @@
 void launch_all(const Job& job) {
   major_kernel<<<job.major.sms, 768, 0, job.major.stream>>>(job.major);
   minor_kernel<<<job.minor.sms, 1024, 0, job.minor.stream>>>(job.minor);
-  filler_kernel<<<job.filler.sms, 256, 0, job.filler.stream>>>(job.filler);
+  filler_kernel<<<2 * job.filler.sms, 128, 0, job.filler.stream>>>(job.filler);
 }
 
 cudaStream_t stream_on(CUdevResource sms) {
