@@ -36,6 +36,18 @@ std::string stream_race_fix(const Trace& trace, const Fault& fault) {
   return fix;
 }
 
+std::string managed_access_fix(const Trace& trace, const Fault& fault) {
+  const bool blames_a_launch =
+      fault.operations.size() == 1 && !fault.sites.empty() &&
+      fault.sites.front() == trace.calls[trace.operations[fault.operations.front()].call].site;
+  if (blames_a_launch) {
+    return "Attach memory that a kernel uses to that kernel's stream, or leave it unattached.";
+  }
+  return "Touch it before the launch, or after waiting for the kernel. To touch it meanwhile, "
+         "attach this allocation with cudaStreamAttachMemAsync to a stream in which no kernel is "
+         "running, and wait for that stream once, so that the attach takes effect.";
+}
+
 Finding finding_of_fault(const Trace& trace, const Fault& fault) {
   Finding finding{.message = fault.message, .operations = fault.operations};
   switch (fault.kind) {
@@ -52,10 +64,7 @@ Finding finding_of_fault(const Trace& trace, const Fault& fault) {
       break;
     case FaultKind::managed_access:
       finding.cause = Cause::managed_access;
-      finding.fix =
-          "Touch it before the launch, or after waiting for the kernel. To touch it meanwhile, "
-          "attach this allocation with cudaStreamAttachMemAsync to a stream in which no kernel is "
-          "running, and wait for that stream once, so that the attach takes effect.";
+      finding.fix = managed_access_fix(trace, fault);
       break;
     case FaultKind::out_of_bounds:
       finding.cause = Cause::out_of_bounds;

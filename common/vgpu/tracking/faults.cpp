@@ -97,4 +97,14 @@ void Faults::managed_access(const Party& host, const Work& kernel, Exposure expo
                   subject_of(host), verb_of(host), subject_of(running), scope)));
 }
 
+void Faults::broken_attachment(const Party& kernel, Attachment attachment, Nanoseconds time) {
+  if (!is_new(FaultKind::managed_access, kernel, kernel)) return;
+  reports_.report(fault_between(
+      FaultKind::managed_access, kernel, {}, time,
+      fmt::format("{} {} managed memory that is attached to {}. The results are undefined on a "
+                  "device without concurrent managed access.",
+                  subject_of(kernel), verb_of(kernel),
+                  attachment == Attachment::host ? "the host" : "another stream")));
+}
+
 }  // namespace overlap::vgpu

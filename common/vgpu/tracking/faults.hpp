@@ -27,6 +27,8 @@ class Faults {
   /// Blames the party that was issued later.
   void race(const Party& later, const Party& earlier, std::uint64_t address, Nanoseconds time);
   void managed_access(const Party& host, const Work& kernel, Exposure exposure, Nanoseconds time);
+  /// A kernel uses managed memory that was promised to the host or to another stream.
+  void broken_attachment(const Party& kernel, Attachment attachment, Nanoseconds time);
 
  private:
   bool is_new(FaultKind kind, const Party& first, const Party& second);

@@ -74,4 +74,18 @@ void ManagedRule::touch(std::uint64_t allocation, const Party& host, const Momen
   }
 }
 
+void ManagedRule::use(std::uint64_t allocation, const Party& kernel, Nanoseconds time) {
+  const auto found = attachments_.find(allocation);
+  if (found == attachments_.end()) return;
+  const Node node = kernel.work->node;
+  const auto latest = std::find_if(
+      found->second.rbegin(), found->second.rend(),
+      [&](const Attached& attached) { return attached.node == kNone || attached.node < node; });
+  if (latest == found->second.rend() || latest->attachment == Attachment::global) return;
+  if (latest->attachment == Attachment::host ||
+      ordering_.stream_of(latest->node) != ordering_.stream_of(node)) {
+    faults_.broken_attachment(kernel, latest->attachment, time);
+  }
+}
+
 }  // namespace overlap::vgpu

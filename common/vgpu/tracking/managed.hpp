@@ -10,7 +10,7 @@
 namespace overlap::vgpu {
 
 /// The rule of devices without concurrent managed access: the host must keep off managed memory
-/// while a kernel that it is attached to may be running.
+/// while a kernel that it is attached to may be running, and other kernels must keep off it too.
 class ManagedRule {
  public:
   ManagedRule(const Ordering& ordering, Faults& faults) : ordering_(ordering), faults_(faults) {}
@@ -22,6 +22,7 @@ class ManagedRule {
   /// The work must outlive this object.
   void launch(const Work& kernel);
   void touch(std::uint64_t allocation, const Party& host, const Moment& moment, Nanoseconds time);
+  void use(std::uint64_t allocation, const Party& kernel, Nanoseconds time);
 
  private:
   struct Attached {

@@ -48,6 +48,16 @@ struct Tracker::State {
     return true;
   }
 
+  void check_attachments(const Work& kernel, const Touched& touched, Nanoseconds time) {
+    for (const PageRun& run : touched.runs) {
+      for (const Region& region : regions.overlapping(run.begin(), run.end())) {
+        if (region.kind != MemoryKind::managed || !overlaps(run, region.begin, region.end))
+          continue;
+        managed_rule->use(region.begin, {&kernel, touched.touch, touched.site}, time);
+      }
+    }
+  }
+
   Ordering& ordering;
   Actors actors;
   Regions regions;
@@ -121,7 +131,13 @@ void Tracker::stage_pageable(Node node, ByteRange source, Nanoseconds time) {
 void Tracker::record(Node node, Footprint& footprint, Nanoseconds time) {
   if (footprint.empty()) return;
   const Toucher toucher = state_->operation_toucher(node, time);
-  for (const Touched& touched : footprint.take()) state_->conflicts.record(toucher, touched);
+  const Work& work = state_->issued[node].work;
+  for (const Touched& touched : footprint.take()) {
+    state_->conflicts.record(toucher, touched);
+    if (state_->managed_rule && work.kind == OperationKind::kernel) {
+      state_->check_attachments(work, touched, time);
+    }
+  }
 }
 
 std::vector<Index> Tracker::take_conflicts(Node node) {

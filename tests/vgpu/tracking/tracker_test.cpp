@@ -216,6 +216,23 @@ TEST_F(TrackerTest, AttachingNarrowsTheRuleToOneStream) {
   EXPECT_EQ(kinds(), std::vector{FaultKind::managed_access});
 }
 
+TEST_F(TrackerTest, OnlyItsOwnStreamsKernelsMayUseAttachedMemory) {
+  const Node earlier = issue(0);
+  tracker.attach(kManaged.address, Attachment::stream, ordering.enqueue(0, 1));
+  run(earlier, Touch::read, kManaged);
+  run(issue(1), Touch::read, kManaged);
+  run(issue(0, OperationKind::copy), Touch::read, kManaged);
+  EXPECT_TRUE(reports.faults.empty());
+  run(issue(0), Touch::read, kManaged);
+  EXPECT_EQ(kinds(), std::vector{FaultKind::managed_access});
+}
+
+TEST_F(TrackerTest, NoKernelMayUseMemoryAttachedToTheHost) {
+  tracker.attach(kManaged.address, Attachment::host, kNone);
+  run(issue(0), Touch::read, kManaged);
+  EXPECT_EQ(kinds(), std::vector{FaultKind::managed_access});
+}
+
 TEST_F(TrackerTest, AnAttachmentCountsOnlyOnceItIsKnownToHaveRun) {
   tracker.attach(kManaged.address, Attachment::host, ordering.enqueue(0, 1));
   issue(0);
