@@ -48,6 +48,7 @@ struct LabResult {
   std::string title;
   std::string file;
   bool is_starter = false;  ///< The file has not been edited.
+  bool shows_warnings = true;
   Device device;
   std::string device_option;
   std::uint32_t seed = 0;

@@ -20,7 +20,7 @@ std::string advice_after(const Lab& lab, const LabResult& result) {
   if (result.build || result.verdict == Verdict::inconclusive) return {};
   if (result.verdict == Verdict::fail) {
     return fmt::format("{} {} hint {}\n",
-                       result.is_starter
+                       result.is_starter && result.shows_warnings
                            ? "Findings come with a cure once you have tried an edit.\nStuck?"
                            : "Stuck?",
                        command, lab.number());

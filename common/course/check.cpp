@@ -73,6 +73,7 @@ LabResult unjudged(const Lab& lab, const Answer& answer, const CheckOptions& opt
       .title = lab.title,
       .file = display_path(answer.name),
       .is_starter = answer.text == read_answer(lab.starter()).text,
+      .shows_warnings = lab.shows_warnings,
       .device = {.name = options.target.name, .is_virtual = options.target.is_virtual()},
       .device_option = options.target.option(),
       .seed = options.seed.value_or(answer.seed()),

@@ -42,9 +42,11 @@ Part read_part(const YAML::Node& node, const YAML::Node& lab) {
 }
 
 void read_lab(const YAML::Node& root, Lab& lab) {
-  allow_keys(root, {"title", "minutes", "samples", "virtual_scale", "flags", "sources", "parts"});
+  allow_keys(root, {"title", "minutes", "show_warnings", "samples", "virtual_scale", "flags",
+                    "sources", "parts"});
   lab.title = required(root, "title").as<std::string>();
   lab.minutes = required(root, "minutes").as<int>();
+  lab.shows_warnings = value_or(root, "show_warnings", true);
   lab.flags = value_or<Strings>(root, "flags", {});
   lab.sources.push_back({lab.folder + "/harness.cu", lab.flags});
   for (const YAML::Node& source : root["sources"]) {

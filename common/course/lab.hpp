@@ -35,6 +35,7 @@ struct Lab {
   std::string name;  ///< Its folder's, such as "03-carveout-ordering".
   std::string title;
   int minutes = 0;
+  bool shows_warnings = true;  ///< False where finding the mistakes is the task.
   std::string folder;
   std::vector<std::string> flags;  ///< For the exercise and the harness.
   std::vector<LabSource> sources;  ///< All but the exercise.

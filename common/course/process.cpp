@@ -185,7 +185,10 @@ void supervise(pid_t child, const Command& command, std::array<pollfd, 2> pipes,
 std::string cause_of_ending(Ending ending, int signal, const Command& command) {
   switch (ending) {
     case Ending::exited: break;
-    case Ending::signalled: return fmt::format("crashed ({})", strsignal(signal));
+    case Ending::signalled:
+      // The system's name for SIGFPE speaks of floating point, which by default never raises it.
+      return fmt::format("crashed ({})",
+                         signal == SIGFPE ? "Integer division by zero" : strsignal(signal));
     case Ending::time_limit:
       return fmt::format("did not end within {} s",
                          signal == SIGXCPU ? command.cpu_limit_s : command.time_limit_s);
