@@ -125,7 +125,6 @@ class KernelRun final : public Grid, public ptx::Memory {
       case ptx::FaultCause::assertion: gpu().sticky_error = cudaErrorAssert; return;
       case ptx::FaultCause::trap: gpu().sticky_error = cudaErrorLaunchFailure; return;
       case ptx::FaultCause::endless: stop(FaultKind::deadlock, fault);
-      case ptx::FaultCause::unsupported: stop(FaultKind::unsupported, fault);
       default: stop(FaultKind::out_of_bounds, fault);
     }
   }

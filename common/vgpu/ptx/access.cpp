@@ -124,20 +124,26 @@ class Accessor {
     Marks& marks = *window_.marks;
     ReuseTable reuse = state_.grid.global.reuse;  // Copies stay in registers.
     Traffic traffic = traffic_;
-    std::uint64_t previous = ~0ULL;
     std::uint32_t lines = 0;
-    for (const int lane : SetBits{lanes}) {
-      const std::uint64_t address = pointers_[lane];
-      __builtin_prefetch(reinterpret_cast<const void*>(address));
-      marks.mark(address);
-      if ((address ^ previous) >= kSectorBytes) {
-        reuse.touch_sector(address + window_.to_position, use_, traffic);
-      }
-      lines += (address ^ previous) >= kCacheLineBytes;
-      previous = address;
+    const auto position_of = [this](int lane) { return pointers_[lane] + window_.to_position; };
+    while (lanes != 0) {
+      const std::uint64_t line = position_of(std::countr_zero(lanes)) / ReuseTable::kLineBytes;
+      __builtin_prefetch(reinterpret_cast<const void*>(pointers_[std::countr_zero(lanes)]));
+      std::uint32_t sectors = 0;
+      do {
+        const int lane = std::countr_zero(lanes);
+        marks.mark(pointers_[lane]);
+        sectors |= 1U << position_of(lane) / kSectorBytes % 32;
+        lanes &= lanes - 1;
+      } while (lanes != 0 && position_of(std::countr_zero(lanes)) / ReuseTable::kLineBytes == line);
+      reuse.touch_line(line, sectors, use_, traffic);
+      sectors |= sectors >> 2;
+      lines += std::popcount((sectors | sectors >> 1) & 0x11111111);  // Four make a cache line.
     }
     state_.grid.global.reuse = reuse;
-    if (lines >= kScatteredLines && !window_.on_host) {
+    const std::uint64_t fetched =
+        traffic.device + traffic.cached - traffic_.device - traffic_.cached;
+    if (lines >= kScatteredLines && fetched <= 2 * lines && !window_.on_host) {
       // Part of a sector is about half as dear to write as if it went to memory, even in the cache.
       if (use_ == Use::write) traffic.device += (traffic.cached - traffic_.cached) / 2;
       state_.work.scattered_bytes += (traffic.device - traffic_.device) * kSectorBytes;

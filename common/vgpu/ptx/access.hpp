@@ -23,17 +23,18 @@ inline Space space_of(const Instruction& instruction, std::uint64_t address) {
 }
 
 /// The window most likely to hold an address, at no cost.
-inline Window likely_window(BlockState& state, const Instruction& instruction,
-                            std::uint64_t address) {
+inline const Window& likely_window(BlockState& state, const Instruction& instruction,
+                                   std::uint64_t address) {
   const Space space = space_of(instruction, address);
   if (window_of(space) == 0) return state.grid.global.last_window(instruction);
   const std::span<std::byte> memory = state.memory_of(space);
-  const std::uint64_t begin = instruction.space == Space::generic ? window_of(space) : 0;
-  return {.begin = begin,
-          .starts = Window::starts_in(memory.size(), instruction.access_bytes()),
-          .to_host = reinterpret_cast<std::uint64_t>(memory.data()) - begin,
-          .thread_stride = space == Space::local ? memory.size() : 0,
-          .space = space};
+  Window& window = state.own_window;
+  window.begin = instruction.space == Space::generic ? window_of(space) : 0;
+  window.starts = Window::starts_in(memory.size(), instruction.access_bytes());
+  window.to_host = reinterpret_cast<std::uint64_t>(memory.data()) - window.begin;
+  window.thread_stride = space == Space::local ? memory.size() : 0;
+  window.space = space;
+  return window;
 }
 
 /// The window that holds an access by one thread, which faults if there is none.

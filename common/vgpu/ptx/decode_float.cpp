@@ -61,6 +61,7 @@ void decode_float_sign(Decoder& d) {
   const Type type = d.take_type();
   Operand value = d.read(1, type);
   if (d.take("ftz") && type == kF32) value = d.apply("ftz.f32", {value});
+  if (type == kF32) return d.write(d.apply(d.opcode(), type, {value}), type);
   const bool is_abs = d.opcode() == "abs";
   d.write(d.apply(is_abs ? "and" : "xor", Type{}.with_bits(type.bits),
                   {value, sign_bits(d, type, is_abs)}),

@@ -13,12 +13,13 @@ void take_hints(Decoder& d) {
 }
 
 /// A vector's elements, or the one value.
+std::span<const Argument> elements_of(const Argument& argument) {
+  return argument.form == Argument::Form::group ? argument.items : std::span(&argument, 1);
+}
+
 std::span<const Argument> take_elements(Decoder& d, const Argument& argument) {
-  const std::size_t count = 1U << (d.take_one_of({"v2", "v4"}) + 1);
-  const std::span<const Argument> elements =
-      argument.form == Argument::Form::group ? argument.items : std::span(&argument, 1);
-  if (elements.size() != count) d.refuse();
-  return elements;
+  if (elements_of(argument).size() != 1U << (d.take_one_of({"v2", "v4"}) + 1)) d.refuse();
+  return elements_of(argument);
 }
 
 bool load_kernel_parameter(Decoder& d, std::span<const Argument> targets, Type type) {
@@ -81,25 +82,36 @@ void decode_atomic(Decoder& d) {
   if (found == std::end(kOperations)) d.refuse();
   const Type type = d.take_type();
   const Space space = d.take_space();
+  enum { kAcquire, kBoth, kRelease };
   const int order = d.take_one_of({"acquire", "acq_rel", "release", "relaxed"});
   d.take("noftz");
   take_hints(d);
 
   const std::size_t at = d.opcode() == "atom" ? 1 : 0;
-  const Address address = d.address(d.argument(at), space);
-  const Argument& operand = d.argument(at + 1);
-  const Operands values = {d.read(operand, type),
-                           *found == "cas" ? d.read(at + 2, type) : Operand{}};
-  const bool only_reads = operand.form == Argument::Form::number && operand.number.value == 0;
+  Address address = d.address(d.argument(at), space);
+  const auto operands = take_elements(d, d.argument(at + 1));
+  const bool only_reads =
+      operands[0].form == Argument::Form::number && operands[0].number.value == 0;
   const bool observes =
-      *found == "cas" || *found == "exch" || only_reads || order == 0 || order == 1;
-  const bool signals = *found == "exch" || order == 1 || order == 2;
+      *found == "cas" || *found == "exch" || only_reads || order == kAcquire || order == kBoth;
+  const bool signals = *found == "exch" || order == kBoth || order == kRelease;
   if (!is_private(address.space)) d.open_gate(signals ? Gate::signal : Gate::atomic);
   // In global memory, atomic adds flush single-precision subnormals.
-  const bool flushes = type == kF32 && address.space != Space::shared;
-  const Operand old = emit_atomic(d, std::string(*found) + (flushes ? ".ftz" : ""), address, type,
-                                  values, observes ? AccessKind::flag_read : AccessKind::atomic);
-  if (at == 1) d.write(old, type);
+  const std::string operation =
+      std::string(*found) + (type == kF32 && address.space != Space::shared ? ".ftz" : "");
+  // Each element of a vector is atomic on its own.
+  std::vector<Operand> olds;
+  for (const Argument& operand : operands) {
+    const Operands values = {d.read(operand, type),
+                             *found == "cas" ? d.read(at + 2, type) : Operand{}};
+    olds.push_back(emit_atomic(d, operation, address, type, values,
+                               observes ? AccessKind::flag_read : AccessKind::atomic));
+    address.offset += type.bytes();
+  }
+  const auto targets = elements_of(d.argument(0));
+  if (at == 1 && targets.size() != olds.size()) d.reject("a bad vector");
+  for (std::size_t index = 0; at == 1 && index < olds.size(); ++index)
+    d.write(targets[index], olds[index], type);
 }
 
 void decode_fence(Decoder& d) {

@@ -8,7 +8,7 @@ Decoder::Decoder(const FunctionText& function, Linker& linker)
     : Emitter(linker), function_(function), body_(parse_body(function, linker.syntax())) {}
 
 Draft Decoder::decode() {
-  contract(body_);
+  if (!linker().syntax().debug) contract(body_);
   // A body may run off its end.
   const SourceLine* last_line =
       body_.statements.empty() ? &linker().syntax().lines[{0, 0}] : body_.statements.back().source;

@@ -30,6 +30,8 @@ template <class T>
 T inverse_root(T a) {
   return canonical(static_cast<T>(1 / std::sqrt(double{a})));
 }
+float negative(float a) { return canonical(-a); }
+float magnitude(float a) { return canonical(std::abs(a)); }
 float power_of_two(float a) { return canonical(std::exp2(a)); }
 float logarithm(float a) { return canonical(std::log2(a)); }
 float sine(float a) { return canonical(std::sin(a)); }
@@ -118,6 +120,8 @@ constexpr Primitive kFloatPrimitives[] = {
     lanewise<square_root<double>>("sqrt.f64"),
     lanewise<inverse_root<float>>("rsqrt.f32"),
     lanewise<inverse_root<double>>("rsqrt.f64"),
+    lanewise<negative>("neg.f32"),
+    lanewise<magnitude>("abs.f32"),
     lanewise<power_of_two>("ex2.f32"),
     lanewise<logarithm>("lg2.f32"),
     lanewise<sine>("sin.f32", Trait::periodic),

@@ -22,7 +22,7 @@ ReuseTable::ReuseTable(std::uint64_t cache_bytes) {
 
 std::uint64_t ReuseTable::place(std::uint64_t begin, std::uint64_t end) {
   constexpr std::uint64_t kStagger = 37 * kLineBytes;  // Keeps a[i] and b[i] from colliding.
-  const std::uint64_t offset = next_position_ - begin / kSectorBytes * kSectorBytes;
+  const std::uint64_t offset = next_position_ - begin / kCacheLineBytes * kCacheLineBytes;
   next_position_ += round_up(end - begin, kLineBytes) + kStagger;
   return offset;
 }

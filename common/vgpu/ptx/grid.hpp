@@ -49,7 +49,6 @@ enum class FaultCause : std::uint8_t {
   trap,            ///< cudaErrorLaunchFailure.
   assertion,       ///< cudaErrorAssert. The message has been printed.
   stack_overflow,  ///< cudaErrorIllegalAddress.
-  unsupported,
 };
 
 struct KernelFault {
@@ -88,7 +87,7 @@ class Grid {
   std::unique_ptr<Block> make_block(std::uint64_t index);
 
   /// Hands Memory::touch what it has not yet had. The grid does so itself when its last block ends
-  /// or any block faults, and around flag accesses to host memory.
+  /// or any block faults, and after it sets a flag in host memory.
   void flush();
 
  private:

@@ -60,7 +60,7 @@ void record_lattice(BlockState& state, const Instruction& instruction, const Win
     reuse.touch(first + window.to_position, bytes, use, traffic);
   }
   // The next block most likely goes on where this one ends.
-  for (std::uint64_t ahead = bytes; rows == 1 && ahead < 2 * bytes; ahead += 64) {
+  for (std::uint64_t ahead = bytes; rows == 1 && ahead + 64 <= 2 * bytes; ahead += 64) {
     __builtin_prefetch(reinterpret_cast<const void*>(first + ahead));
   }
   const int warps = std::popcount(state.path.threads.warps);
@@ -94,7 +94,7 @@ bool access_lattice(BlockState& state, const Instruction& instruction) {
                 : find_form(words, count, block_width, lattice))) {
     return false;
   }
-  const Window window = likely_window(state, instruction, first);
+  const Window& window = likely_window(state, instruction, first);
   const std::uint32_t bytes = instruction.access_bytes();
   if (!lies_within(window, first, lattice, bytes)) return false;
 

@@ -20,7 +20,8 @@ struct Region {
   bool on_host = false;   ///< Mapped host memory, which is reached over the link.
 };
 
-/// The `flag_` kinds are volatile, relaxed, acquire and release loads and stores.
+/// The `flag_` kinds are volatile, relaxed, acquire and release loads and stores. An atomic that
+/// can wait or lock is reported as `flag_read` too.
 enum class AccessKind : std::uint8_t { read, write, atomic, flag_read, flag_write };
 
 /// `count` runs of `bytes` bytes, whose starts lie `stride` apart, all in one allocation.

@@ -1,35 +1,35 @@
-# Each half is compiled as one unit, which takes a fraction of the time of its files one by one.
-ptx_unity = ['unity=on', 'unity_size=100']
-
-# Results must be those of separate roundings, whatever the host can fuse.
-ptx_executor_flags = ['-ftree-vectorize', '-fvect-cost-model=dynamic', '-ffp-contract=off',
-                      '-fno-math-errno', '-fno-trapping-math', '-fno-strict-aliasing',
-                      '-fno-semantic-interposition', '-fpeel-loops', '-fno-tree-loop-distribute-patterns']
+# Results must be those of separate roundings, and registers are read as one type after another.
+ptx_flags = ['-ffp-contract=off', '-fno-strict-aliasing']
 # Not the native set, so that a container image built on one server still runs on another.
 if host_machine.cpu_family() == 'x86_64' and cxx.get_define('__AVX2__', args: '-march=native') != ''
-  ptx_executor_flags += '-march=x86-64-v3'
+  ptx_flags += '-march=x86-64-v3'
 endif
 
+# Only what runs for every instruction is worth optimising hard.
 ptx_executor = static_library('ptx-executor',
   'access.cpp', 'execute.cpp', 'float_primitives.cpp', 'integer_primitives.cpp', 'marks.cpp',
   'lattice.cpp', 'movers.cpp', 'runner.cpp', 'warp_ops.cpp',
-  cpp_args: ptx_executor_flags,
+  cpp_args: ptx_flags + ['-ftree-loop-vectorize', '-fno-tree-slp-vectorize',
+                         '-fvect-cost-model=dynamic', '-fpeel-loops',
+                         '-fno-tree-loop-distribute-patterns', '-fno-math-errno',
+                         '-fno-trapping-math'],
   dependencies: common_dep,
   gnu_symbol_visibility: 'hidden',
-  override_options: ptx_unity + ['optimization=2'],
+  override_options: ['optimization=2'],
   pic: true,
 )
 
 ptx_library = static_library('ptx',
-  'allocate.cpp', 'classify.cpp', 'contract.cpp', 'decode_asynchronous.cpp', 'decode_collective.cpp',
-  'decode_comparison.cpp', 'decode_control.cpp', 'decode_conversion.cpp', 'decode_float.cpp',
-  'decode_integer.cpp', 'decode_memory.cpp', 'decoder.cpp', 'emitter.cpp', 'global_memory.cpp',
-  'grid.cpp', 'halts.cpp', 'hoist.cpp', 'image.cpp', 'lexer.cpp', 'linker.cpp', 'module.cpp',
-  'order.cpp', 'parse_body.cpp', 'parse_module.cpp', 'price.cpp', 'print.cpp', 'rehearsal.cpp',
-  'special_registers.cpp', 'state.cpp', 'symbols.cpp', 'types.cpp', 'wait.cpp', 'windows.cpp',
+  'allocate.cpp', 'classify.cpp', 'contract.cpp', 'decode_asynchronous.cpp',
+  'decode_collective.cpp', 'decode_comparison.cpp', 'decode_control.cpp', 'decode_conversion.cpp',
+  'decode_float.cpp', 'decode_integer.cpp', 'decode_memory.cpp', 'decoder.cpp', 'emitter.cpp',
+  'global_memory.cpp', 'grid.cpp', 'halts.cpp', 'hoist.cpp', 'image.cpp', 'lexer.cpp', 'linker.cpp',
+  'module.cpp', 'order.cpp', 'parse_body.cpp', 'parse_module.cpp', 'price.cpp', 'print.cpp',
+  'rehearsal.cpp', 'special_registers.cpp', 'state.cpp', 'symbols.cpp', 'types.cpp', 'wait.cpp',
+  'windows.cpp',
+  cpp_args: ptx_flags,
   dependencies: common_dep,
   gnu_symbol_visibility: 'hidden',
-  override_options: ptx_unity,
   pic: true,
 )
 

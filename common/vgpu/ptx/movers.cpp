@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <functional>
 
 #include "vgpu/ptx/lanewise.hpp"
@@ -124,6 +125,9 @@ T exchange(T, T value) {
 U32 increment(U32 old, U32 limit) { return old >= limit ? 0 : old + 1; }
 U32 decrement(U32 old, U32 limit) { return old == 0 || old > limit ? limit : old - 1; }
 float add_flushing(float old, float value) {
+  if (std::abs(old + value) > 0x1p-100F) [[likely]] {
+    return old + value;
+  }
   return flush_subnormal(flush_subnormal(old) + flush_subnormal(value));
 }
 

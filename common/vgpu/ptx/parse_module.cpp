@@ -162,7 +162,7 @@ void parse_directive(Lexer& lexer, Syntax& syntax) {
   } else if (directive == ".alias") {
     parse_alias(lexer, syntax);
   } else if (directive == ".target") {
-    do lexer.name();
+    do syntax.debug |= lexer.name() == "debug";
     while (lexer.accept(","));
   } else if (directive == ".address_size") {
     if (lexer.literal().value != 64) refuse_directive(".address_size 32");

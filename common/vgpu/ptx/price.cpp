@@ -30,19 +30,16 @@ Price on_memory(float latency) { return {{.instructions = 1, .memory = 1}, laten
 /// An integer multiply runs on the floating-point pipe, at half its rate.
 Price on_multiplier(float count, float depth) { return {{count, 2 * count}, depth * kAluCycles}; }
 
-Price operator+(const Price& first, const Price& second) {
-  const Slots& a = first.slots;
-  const Slots& b = second.slots;
-  return {{a.instructions + b.instructions, a.fp32 + b.fp32, a.fp64 + b.fp64, a.integer + b.integer,
-           a.special + b.special, a.memory + b.memory},
-          first.latency + second.latency};
+Price operator+(Price first, const Price& second) {
+  first.slots.add(second.slots, 1);
+  first.latency += second.latency;
+  return first;
 }
 
 Price operator*(const Price& price, float factor) {
-  const Slots& a = price.slots;
-  return {{a.instructions * factor, a.fp32 * factor, a.fp64 * factor, a.integer * factor,
-           a.special * factor, a.memory * factor},
-          price.latency * factor};
+  Price scaled{.latency = price.latency * factor};
+  scaled.slots.add(price.slots, factor);
+  return scaled;
 }
 
 bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
@@ -171,6 +168,7 @@ void price_block(BasicBlock& block, std::uint32_t index, std::vector<Readiness>&
 /// Whether it is a run of loads, already unrolled by nvcc, that no earlier iteration holds up.
 bool only_streams_in(const BasicBlock& block, const std::vector<Readiness>& ready) {
   constexpr int kFewestLoads = 4;
+  constexpr float kMostPerLoad = 8;  // ptxas leaves a longer body as it is.
   int loads = 0;
   for (const Instruction& instruction : block.code) {
     if (instruction.op == Op::store && instruction.space != Space::shared) return false;
@@ -185,6 +183,7 @@ bool only_streams_in(const BasicBlock& block, const std::vector<Readiness>& read
     }
   }
   return loads >= kFewestLoads &&
+         block.price.slots.instructions <= kMostPerLoad * static_cast<float>(loads) &&
          std::none_of(needed.begin(), needed.end(),
                       [&](std::uint32_t reg) { return ready[reg].loads != 0; });
 }

@@ -116,15 +116,27 @@ enum class WarpOp : std::uint8_t {
 
 enum class BarrierOp : std::uint8_t { sync, arrive, count, all, any };
 
-/// Issue slots that one warp takes, in all and for each pipe. See Work.
-struct Slots {
-  float instructions = 0;
-  float fp32 = 0;
-  float fp64 = 0;
-  float integer = 0;
-  float special = 0;
-  float memory = 0;
+/// Issue slots, in all and for each pipe. See Work.
+template <class Number>
+struct SlotCounts {
+  Number instructions = 0;
+  Number fp32 = 0;
+  Number fp64 = 0;
+  Number integer = 0;
+  Number special = 0;
+  Number memory = 0;
+
+  void add(const SlotCounts<float>& other, Number times) {
+    instructions += times * other.instructions;
+    fp32 += times * other.fp32;
+    fp64 += times * other.fp64;
+    integer += times * other.integer;
+    special += times * other.special;
+    memory += times * other.memory;
+  }
 };
+/// What one warp takes.
+using Slots = SlotCounts<float>;
 
 struct Price {
   Slots slots;

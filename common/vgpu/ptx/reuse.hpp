@@ -34,33 +34,10 @@ class ReuseTable {
   /// A block starts or resumes, with nothing in its SM.
   void change_block() { block_start_ = fills_; }
 
-  void touch_sector(std::uint64_t position, Use use, Traffic& traffic) {
-    touch_line(position / kLineBytes, 1U << position / kSectorBytes % 32, 1, use, traffic);
-  }
-
-  void touch(std::uint64_t position, std::uint64_t bytes, Use use, Traffic& traffic) {
-    const std::uint64_t last = position + bytes - 1;
-    std::uint32_t sectors = ~0U << position / kSectorBytes % 32;
-    for (std::uint64_t line = position / kLineBytes; line <= last / kLineBytes; ++line) {
-      if (line == last / kLineBytes) sectors &= ~0U >> (31 - last / kSectorBytes % 32);
-      touch_line(line, sectors, std::popcount(sectors), use, traffic);
-      sectors = ~0U;
-    }
-  }
-
- private:
   static constexpr std::uint64_t kLineBytes = 32 * kSectorBytes;
-  static constexpr std::uint32_t kSectorsPerBlock = 1024;  ///< A block's share of its SM's cache.
 
-  struct Line {
-    std::uint32_t tag;
-    std::uint32_t present;
-    std::uint32_t written;
-    std::uint32_t last_fill;
-  };
-
-  void touch_line(std::uint64_t index, std::uint32_t sectors, std::uint32_t count, Use use,
-                  Traffic& traffic) {
+  /// Touches those sectors of one line whose bits are set.
+  void touch_line(std::uint64_t index, std::uint32_t sectors, Use use, Traffic& traffic) {
     // Adding the upper bits spreads the columns of a matrix over the table.
     Line& line = lines_[(index + (index >> index_bits_)) & ((1U << index_bits_) - 1)];
     const auto tag = static_cast<std::uint32_t>(salt_ + (index >> index_bits_));
@@ -70,13 +47,33 @@ class ReuseTable {
     const std::uint32_t fresh = std::popcount(sectors & ~(use == Use::write ? written : present));
     const bool in_sm = (use == Use::read) & (fills_ - line.last_fill <=
                                              std::min(kSectorsPerBlock, fills_ - block_start_));
-    const std::uint32_t fetched = in_sm ? fresh : count;
+    const std::uint32_t fetched = in_sm ? fresh : std::popcount(sectors);
     traffic.device += fresh;
     traffic.cached += fetched - fresh;
     line = {tag, present | sectors, use == Use::write ? written | sectors : written,
             fetched != 0 ? fills_ : line.last_fill};
     fills_ += fetched;
   }
+
+  void touch(std::uint64_t position, std::uint64_t bytes, Use use, Traffic& traffic) {
+    const std::uint64_t last = position + bytes - 1;
+    std::uint32_t sectors = ~0U << position / kSectorBytes % 32;
+    for (std::uint64_t line = position / kLineBytes; line <= last / kLineBytes; ++line) {
+      if (line == last / kLineBytes) sectors &= ~0U >> (31 - last / kSectorBytes % 32);
+      touch_line(line, sectors, use, traffic);
+      sectors = ~0U;
+    }
+  }
+
+ private:
+  static constexpr std::uint32_t kSectorsPerBlock = 1024;  ///< A block's share of its SM's cache.
+
+  struct Line {
+    std::uint32_t tag;
+    std::uint32_t present;
+    std::uint32_t written;
+    std::uint32_t last_fill;
+  };
 
   Line* lines_;  ///< Shared by all grids, whose tags differ.
   int index_bits_;

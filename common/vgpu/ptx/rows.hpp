@@ -65,7 +65,7 @@ inline constexpr auto kLaneBits = [] {
 
 /// The lanes for which a test on values of type T holds.
 template <class T, class Test>
-std::uint32_t lanes_where(Test test) {
+[[gnu::always_inline]] inline std::uint32_t lanes_where(Test test) {
   using Bits = typename decltype(kLaneBits<T>)::value_type;
 #ifdef __AVX2__
   alignas(32) Bits results[kWarpSize];

@@ -80,13 +80,12 @@ bool Runner::pass_gate(const BasicBlock& block) {
                              ? std::min(kAheadAtPoll, kAheadAtClock + 20.0 * pauses_)
                          : block.gate == Gate::signal ? kAheadAtSignal
                                                       : kAheadAtPoll;
-  return std::max(state_.path.chain.length(), slots_[0] / kIssueRate) <= allowed || pause();
+  return std::max(state_.path.chain.length(), slots_.instructions / kIssueRate) <= allowed ||
+         pause();
 }
 
 inline void Runner::pay(const Price& price, double times) {
-  const auto slots = std::bit_cast<std::array<float, sizeof(Slots) / sizeof(float)>>(price.slots);
-  const double warps = times * std::popcount(state_.path.threads.warps);
-  for (std::size_t pipe = 0; pipe < slots.size(); ++pipe) slots_[pipe] += warps * slots[pipe];
+  slots_.add(price.slots, times * std::popcount(state_.path.threads.warps));
   state_.path.chain.cycles += times * price.latency;
 }
 
@@ -167,8 +166,8 @@ inline void Runner::pay(const Price& price, double times) {
 bool Runner::repeat(const Loop& loop, LoopHistory& history) {
   if (loop.may_wait ? --history.countdown < 0 : ++turns_ % kTurnsBetweenChecks == 0) {
     std::optional<Wait> wait = find_wait(state_, loop, is_alone(), history.iterations);
-    // An ordinary loop is work to be paid for, unless it never ends.
-    if (wait && (loop.may_wait || wait->iterations == kForever)) {
+    // An ordinary loop is work to be paid for, unless it is going nowhere.
+    if (wait && (loop.may_wait || wait->counters.empty())) {
       history = {.iterations = wait->iterations};
       halt(Halt::waiting).wait = std::move(*wait);
       return false;
@@ -248,12 +247,12 @@ Work Runner::take_work() {
   // A fraction is left for the next block.
   work.atomics = static_cast<std::uint64_t>(state_.queued_atomics);
   state_.queued_atomics -= static_cast<double>(work.atomics);
-  work.instructions = whole(slots_[0]);
-  work.fp32 = whole(slots_[1]);
-  work.fp64 = whole(slots_[2]);
-  work.integer = whole(slots_[3]);
-  work.special = whole(slots_[4]);
-  work.memory += whole(slots_[5]);
+  work.instructions = whole(slots_.instructions);
+  work.fp32 = whole(slots_.fp32);
+  work.fp64 = whole(slots_.fp64);
+  work.integer = whole(slots_.integer);
+  work.special = whole(slots_.special);
+  work.memory += whole(slots_.memory);
   work.chain_cycles = whole(longest_.cycles);
   work.chain_loads = whole(longest_.loads);
   return work;

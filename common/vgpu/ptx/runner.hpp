@@ -74,7 +74,7 @@ class Runner {
   std::vector<Path> ready_;  ///< The next to run is last.
   std::vector<Halted> halted_;
   std::vector<Barrier> barriers_;
-  std::array<double, sizeof(Slots) / sizeof(float)> slots_{};
+  SlotCounts<double> slots_;
   Chain longest_;
   bool paused_ = false;
   double spins_ = 0;  ///< Of the clock-bound loop that was entered last.

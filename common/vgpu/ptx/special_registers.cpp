@@ -54,6 +54,7 @@ Operand read_special(Decoder& decoder, std::string_view name) {
   if (name.starts_with("%lanemask_")) return read_lane_mask(decoder, name.substr(name.size() - 2));
   if (name == "%laneid") return thread_value(ThreadValue::lane);
   if (name == "%warpid") return thread_value(ThreadValue::warp);
+  if (name == "%nwarpid") return decoder.constant(kMostWarps);
   if (name == "WARP_SZ") return decoder.constant(kWarpSize);
   if (name == "%cluster_ctarank") return decoder.constant(0);
   if (name == "%cluster_nctarank") return decoder.constant(1);

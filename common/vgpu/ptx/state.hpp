@@ -168,6 +168,7 @@ class BlockState {
   Work work;  ///< Only what is not known before run time.
   double queued_atomics = 0;
   FarLoads far_loads;
+  Window own_window;  ///< The last onto shared, local or parameter memory.
 
   int first_thread = 0;
   int consecutive_threads = 0;  ///< How many the path has, or 0 if there is a gap among them.

@@ -45,6 +45,7 @@ struct Syntax {
   std::unordered_map<std::string_view, std::uint32_t> variable_index;
   std::unordered_map<std::string_view, std::uint32_t> function_index;
   std::map<std::uint64_t, std::string> files;
+  bool debug = false;  ///< Built with -G, so ptxas does not optimise it.
   /// By file and line number. Instructions point into it.
   std::map<std::pair<std::uint64_t, int>, SourceLine> lines;
 };

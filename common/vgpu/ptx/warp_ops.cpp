@@ -46,15 +46,14 @@ class WarpCall {
                     : state.row(instruction.in[1], warp)) {}
 
   void shuffle(const Route& route) {
-    WarpWords results;
-    for (int lane = 0; lane < kWarpSize; ++lane) {
-      results[lane] = lanes_of<std::uint32_t>(values_)[route.sources[lane]];
-    }
+    WarpWords values;  // A copy, as the results may replace them.
+    std::copy_n(lanes_of<std::uint32_t>(values_), kWarpSize, values.begin());
     auto* target = lanes_of<std::uint32_t>(state_.row(instruction_.out[0], warp_));
     if (lanes_ == kWholeWarp) {
-      std::copy(results.begin(), results.end(), target);
+#pragma GCC unroll 32
+      for (int lane = 0; lane < kWarpSize; ++lane) target[lane] = values[route.sources[lane]];
     } else {
-      for (const int lane : SetBits{lanes_}) target[lane] = results[lane];
+      for (const int lane : SetBits{lanes_}) target[lane] = values[route.sources[lane]];
     }
     set_flags(route.in_range);
   }

@@ -4,8 +4,10 @@
 #include <benchmark/benchmark.h>
 
 #include <cmath>
+#include <cstdio>
 #include <ctime>
 #include <functional>
+#include <map>
 #include <random>
 
 #include "trace/whole_file.hpp"
@@ -68,7 +70,10 @@ double cpu_seconds(const std::function<void()>& action) {
   return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
 }
 
-void compare(benchmark::State& state, const std::function<void()>& kernel,
+/// The latest of each kind of kernel.
+std::map<std::string, double> slowdowns;
+
+void compare(const char* kind, benchmark::State& state, const std::function<void()>& kernel,
              const std::function<void()>& loop) {
   double kernel_seconds = 0;
   double loop_seconds = 0;
@@ -79,7 +84,7 @@ void compare(benchmark::State& state, const std::function<void()>& kernel,
     loop_seconds += cpu_seconds(loop);
   }
   state.counters["loop_ms"] = 1e3 * loop_seconds / static_cast<double>(state.iterations());
-  state.counters["slowdown"] = kernel_seconds / loop_seconds;
+  state.counters["slowdown"] = slowdowns[kind] = kernel_seconds / loop_seconds;
 }
 
 void saxpy(benchmark::State& state) {
@@ -88,7 +93,7 @@ void saxpy(benchmark::State& state) {
   float* x = rig.random_values<float>(n, 100);
   float* y = rig.random_values<float>(n, 100);
   compare(
-      state, [&] { rig.run_tracked("saxpy", {n / kThreads}, {kThreads}, y, x, n); },
+      __func__, state, [&] { rig.run_tracked("saxpy", {n / kThreads}, {kThreads}, y, x, n); },
       [=] {
         for (std::uint32_t i = 0; i < n; ++i) y[i] = 1.5F * x[i] + y[i];
       });
@@ -100,7 +105,7 @@ void stencil(benchmark::State& state) {
   float* in = rig.random_values<float>(side * side, 100);
   auto* out = rig.allocate<float>(side * side);
   compare(
-      state,
+      __func__, state,
       [&] {
         rig.run_tracked("stencil", {side / 16, side / 16}, {16, 16}, out, in, side);
       },
@@ -119,7 +124,8 @@ void reduction(benchmark::State& state) {
   float* in = rig.random_values<float>(n, 100);
   auto* total = rig.allocate<float>(1);
   compare(
-      state, [&] { rig.run_tracked("reduction", {n / kThreads}, {kThreads}, total, in, n); },
+      __func__, state,
+      [&] { rig.run_tracked("reduction", {n / kThreads}, {kThreads}, total, in, n); },
       [=] {
         float sum = 0;
         for (std::uint32_t i = 0; i < n; ++i) sum += in[i];
@@ -134,7 +140,7 @@ void tiled_product(benchmark::State& state) {
   float* b = rig.random_values<float>(side * side, 100);
   auto* out = rig.allocate<float>(side * side);
   compare(
-      state,
+      __func__, state,
       [&] {
         rig.run_tracked("tiled_product", {side / 16, side / 16}, {16, 16}, out, a, b, side);
       },
@@ -155,7 +161,8 @@ void fma_chain(benchmark::State& state) {
   const auto n = static_cast<std::uint32_t>(state.range(0));
   float* values = rig.random_values<float>(n, 100);
   compare(
-      state, [&] { rig.run_tracked("fma_chain", {n / kThreads}, {kThreads}, values, kSteps); },
+      __func__, state,
+      [&] { rig.run_tracked("fma_chain", {n / kThreads}, {kThreads}, values, kSteps); },
       [=] {
         for (std::uint32_t i = 0; i < n; ++i) {
           for (int step = 0; step < kSteps; ++step) values[i] = values[i] * 0.999F + 0.5F;
@@ -170,7 +177,8 @@ void gather(benchmark::State& state) {
   auto* indices = rig.random_values<unsigned>(n, n);
   auto* out = rig.allocate<float>(n);
   compare(
-      state, [&] { rig.run_tracked("gather", {n / kThreads}, {kThreads}, out, in, indices); },
+      __func__, state,
+      [&] { rig.run_tracked("gather", {n / kThreads}, {kThreads}, out, in, indices); },
       [=] {
         for (std::uint32_t i = 0; i < n; ++i) out[i] = in[indices[i]];
       });
@@ -182,7 +190,7 @@ void histogram(benchmark::State& state) {
   auto* in = rig.random_values<unsigned>(n, n);
   auto* bins = rig.allocate<unsigned>(256);
   compare(
-      state, [&] { rig.run_tracked("histogram", {528}, {kThreads}, bins, in, n); },
+      __func__, state, [&] { rig.run_tracked("histogram", {528}, {kThreads}, bins, in, n); },
       [=] {
         for (std::uint32_t i = 0; i < n; ++i) ++bins[in[i] % 256];
       });
@@ -194,7 +202,8 @@ void integer_hash(benchmark::State& state) {
   const auto n = static_cast<std::uint32_t>(state.range(0));
   auto* values = rig.random_values<unsigned>(n, n);
   compare(
-      state, [&] { rig.run_tracked("integer_hash", {n / kThreads}, {kThreads}, values, kRounds); },
+      __func__, state,
+      [&] { rig.run_tracked("integer_hash", {n / kThreads}, {kThreads}, values, kRounds); },
       [=] {
         for (std::uint32_t i = 0; i < n; ++i) {
           for (int round = 0; round < kRounds; ++round) {
@@ -228,4 +237,13 @@ BENCHMARK(ten_thousand_full_blocks_wait_50_us)->Unit(benchmark::kMillisecond);
 }  // namespace
 }  // namespace overlap::ptx
 
-BENCHMARK_MAIN();
+int main(int argc, char** argv) {
+  benchmark::Initialize(&argc, argv);
+  benchmark::RunSpecifiedBenchmarks();
+  const auto& slowdowns = overlap::ptx::slowdowns;
+  double logarithms = 0;
+  for (const auto& [kind, slowdown] : slowdowns) logarithms += std::log(slowdown);
+  if (slowdowns.empty()) return 0;
+  std::printf("Geometric mean of %zu kinds of kernel: %.1f times a plain loop\n", slowdowns.size(),
+              std::exp(logarithms / static_cast<double>(slowdowns.size())));
+}

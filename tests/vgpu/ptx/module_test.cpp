@@ -107,6 +107,18 @@ void mutate(std::string& text, std::mt19937& random) {
   }
 }
 
+/// A pointer for each parameter that could hold one, and a small number for the rest.
+std::vector<std::byte> plausible_parameters(const Kernel& kernel, const void* buffer) {
+  std::vector<std::byte> bytes(kernel.parameter_bytes);
+  for (const Parameter& parameter : kernel.parameters) {
+    if (parameter.bytes > 0) bytes[parameter.offset] = std::byte{3};
+    for (std::size_t at = 0; at + sizeof buffer <= parameter.bytes; at += sizeof buffer) {
+      std::memcpy(&bytes[parameter.offset + at], &buffer, sizeof buffer);
+    }
+  }
+  return bytes;
+}
+
 /// Set OVERLAP_MUTATIONS for a longer search.
 int mutation_count() {
   const char* text = std::getenv("OVERLAP_MUTATIONS");
@@ -127,6 +139,7 @@ TEST(Mutations, OfPtxGiveErrorsOrFaultsAndNeverCrash) {
     } catch (const std::runtime_error&) {
       continue;
     }
+    const void* buffer = rig->allocate<int>(1 << 10);
     for (const Kernel& kernel : rig->module.kernels()) {
       try {
         rig->module.resources(kernel);
@@ -134,9 +147,8 @@ TEST(Mutations, OfPtxGiveErrorsOrFaultsAndNeverCrash) {
         ++rejected;
         continue;
       }
-      // Those that take long by design are only decoded.
-      if (kernel.parameters.empty() || kernel.name == "recurse_forever") continue;
-      rig->launch(kernel.name, {1}, {40});
+      if (kernel.name == "recurse_forever" || kernel.name == "endless_loop") continue;  // Slow.
+      rig->launch(kernel, {1}, {40}, plausible_parameters(kernel, buffer));
       rig->step();
       ++run;
     }

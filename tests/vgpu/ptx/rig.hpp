@@ -42,14 +42,19 @@ class Rig : public Memory {
   template <class... Arguments>
   void launch(std::string_view name, Dim3 blocks, Dim3 threads, Arguments... arguments) {
     const Kernel& kernel = *module.find_kernel(name);
+    std::vector<std::byte> bytes(kernel.parameter_bytes);
+    [[maybe_unused]] auto parameter = kernel.parameters.begin();
+    (std::memcpy(&bytes[parameter++->offset], &arguments, sizeof arguments), ...);
+    launch(kernel, blocks, threads, std::move(bytes));
+  }
+
+  void launch(const Kernel& kernel, Dim3 blocks, Dim3 threads, std::vector<std::byte> parameters) {
     LaunchConfig config{.grid = blocks,
                         .block = threads,
                         .dynamic_shared_bytes = dynamic_shared_bytes,
-                        .parameters = std::vector<std::byte>(kernel.parameter_bytes),
+                        .parameters = std::move(parameters),
                         .cycles_per_nanosecond = 2,
                         .print = [this](std::string_view text, bool) { printed += text; }};
-    [[maybe_unused]] auto parameter = kernel.parameters.begin();
-    (std::memcpy(&config.parameters[parameter++->offset], &arguments, sizeof arguments), ...);
     block.reset();
     grid = std::make_unique<Grid>(kernel, std::move(config), *this);
     block = grid->make_block(0);

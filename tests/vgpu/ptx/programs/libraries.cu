@@ -18,6 +18,12 @@ namespace {
 struct Mix {
   __host__ __device__ unsigned operator()(unsigned a, unsigned b) const { return a * 31 + b; }
 };
+// Where Thrust is new enough, this has it stage the inputs with bulk asynchronous copies.
+#if THRUST_VERSION >= 200800
+const auto kMix = cuda::proclaim_copyable_arguments(Mix{});
+#else
+const Mix kMix;
+#endif
 struct IsOdd {
   __host__ __device__ bool operator()(unsigned a) const { return a % 2 != 0; }
 };
@@ -47,8 +53,7 @@ int main() {
     std::printf("reduce ");
   }
 
-  thrust::transform(source.begin(), source.end(), source.begin(), actual.begin(),
-                    cuda::proclaim_copyable_arguments(Mix{}));
+  thrust::transform(source.begin(), source.end(), source.begin(), actual.begin(), kMix);
   std::transform(input.begin(), input.end(), input.begin(), expected.begin(), Mix{});
   report("transform", actual, expected);
 
