@@ -6,11 +6,13 @@
 #include "vgpu/host/accesses.hpp"
 #include "vgpu/host/polling.hpp"
 #include "vgpu/host/threads.hpp"
+#include "vgpu/host/wild_pointers.hpp"
 
 namespace overlap::vgpu::host {
 
 void connect(Machine& machine, Tracker& tracker, CallSites& sites) {
   connection = {&machine, &tracker, &sites};
+  catch_wild_pointers();
 }
 
 Ordering& ordering() {

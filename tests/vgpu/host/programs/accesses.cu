@@ -119,6 +119,12 @@ void device_pointer() {
   std::printf("%d\n", data[2]);  // out-of-bounds: device_pointer
 }
 
+void null_pointer() {
+  int* volatile data = is_fixed ? pinned() : nullptr;
+  cudaDeviceSynchronize();
+  data[2] = 1;  // out-of-bounds: null_pointer
+}
+
 void device_memset() {
   int* data = is_fixed ? pinned() : on_device();
   std::memset(data, 0, kBytes);  // out-of-bounds: device_memset
@@ -255,6 +261,7 @@ int main(int argc, char** argv) {
                        SCENARIO(wrong_chunk),
                        SCENARIO(host_function_result),
                        SCENARIO(device_pointer),
+                       SCENARIO(null_pointer),
                        SCENARIO(device_memset),
                        SCENARIO(flag_from_kernel),
                        SCENARIO(flag_to_kernel),
