@@ -79,11 +79,13 @@ void BlockRunner::end_stretch(Block& block) {
     case StretchEnd::sleep:
       return agenda_.at(block.until + std::llround(lag_of(block.sm) * kMostWakeLagNs),
                         [this, &block] { run(block); });
-    case StretchEnd::wait_memory:
-      waiting_.push_back(&block);
-      if (block.until != kNever) poll_.set_by(block.until);
-      return poll_soon();
+    case StretchEnd::wait_memory: keep_waiting(block); return poll_soon();
   }
+}
+
+void BlockRunner::keep_waiting(Block& block) {
+  waiting_.push_back(&block);
+  if (block.until != kNever) poll_.set_by(block.until);
 }
 
 void BlockRunner::poll_soon() {
@@ -98,10 +100,9 @@ void BlockRunner::poll() {
   for (Block* block : std::exchange(waiting_, {})) {
     if (is_due(*block)) {
       run(*block);
-      continue;
+    } else {
+      keep_waiting(*block);
     }
-    waiting_.push_back(block);
-    if (block->until != kNever) poll_.set_by(block->until);
   }
 }
 

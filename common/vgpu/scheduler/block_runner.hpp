@@ -47,6 +47,7 @@ class BlockRunner {
   void run(Block& block);
   void pay_for(Block& block, const ptx::Work& work);
   void end_stretch(Block& block);
+  void keep_waiting(Block& block);
   void poll();
   bool is_due(const Block& block) const;
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
-#include <optional>
 #include <stdexcept>
 
 #include "vgpu/scheduler/compute_engine.hpp"
@@ -18,14 +17,13 @@ constexpr std::uint64_t kLargestSetWithoutKernel = 4096;
 
 }  // namespace
 
-/// Takes each task from its issue, through its dependencies and its queue, to the unit that runs
-/// it.
+/// Takes each task from its issue, through its dependencies and its queue, to its engine.
 class Scheduler::Model {
  public:
   explicit Model(Profile modelled) : profile_(std::move(modelled)) {}
 
   PartitionId add_context() {
-    partitions_.push_back({compute.add_context(), SmSet(profile_.device.sm_count, true)});
+    partitions_.push_back({compute_.add_context(), SmSet(profile_.device.sm_count, true)});
     return partitions_.size() - 1;
   }
 
@@ -37,16 +35,16 @@ class Scheduler::Model {
   }
 
   TaskId submit(Task task) {
-    const TaskId id = ends.size();
-    ends.push_back(kNever);
-    ++unfinished;
+    const TaskId id = ends_.size();
+    ends_.push_back(kNever);
+    ++unfinished_;
     auto& job = *jobs_.emplace_back(std::make_unique<Job>());
     job.task = std::move(task);
     job.report.id = id;
     job.on_link = crosses_link(job.task.kind);
     for (const TaskId earlier : job.task.after) {
       if (earlier >= id) throw std::runtime_error("a task can only follow an earlier one");
-      if (ends[earlier] != kNever) continue;
+      if (ends_[earlier] != kNever) continue;
       jobs_[earlier]->followers.push_back(id);
       ++job.blockers;
       job.depth = std::max(job.depth, jobs_[earlier]->depth);
@@ -55,19 +53,21 @@ class Scheduler::Model {
     if (on_device) ++job.depth;
     job.task.after = std::vector<TaskId>();
     job.report.queue = queues_.join(id, job.task, job.depth);
-    agenda.at(job.task.issued + (on_device ? profile_.latency.submit : 0),
-              [this, &job] { unblock(job); });
+    agenda_.at(job.task.issued + (on_device ? profile_.latency.submit : 0),
+               [this, &job] { unblock(job); });
     return id;
   }
 
   void finish_host_function(TaskId id, Nanoseconds time) {
-    agenda.at(time, [this, id] {
+    agenda_.at(time, [this, id] {
       finish(*jobs_[id]);
       callback_thread_.release();
     });
   }
 
  private:
+  friend class Scheduler;
+
   struct Partition {
     Index context = 0;
     SmSet sms;
@@ -97,20 +97,16 @@ class Scheduler::Model {
   void dispatch(Job& job) {
     const auto& latency = profile_.latency;
     switch (job.task.kind) {
-      case TaskKind::set:
-        if (job.task.bytes <= kLargestSetWithoutKernel) return pass_after(latency.kernel, job);
-        [[fallthrough]];
-      case TaskKind::device_copy: add_copy_kernel(profile_, job.task); [[fallthrough]];
       case TaskKind::kernel:
-        return agenda.after(job.task.in_graph ? latency.graph_node : latency.kernel,
-                            [this, &job] { launch(job); });
+      case TaskKind::device_copy:
+      case TaskKind::set: return dispatch_to_sms(job);
       case TaskKind::upload:
       case TaskKind::download:
         return copies_.run(
             job.task, job.report.queue, [this, &job] { start(job); },
             [this, &job] { finish(job); });
       case TaskKind::host_function:
-        return agenda.after(latency.host_function, [this, &job] {
+        return agenda_.after(latency.host_function, [this, &job] {
           callback_thread_.acquire(0, [this, &job] { start(job); });
         });
       case TaskKind::timed_event: return pass_after(latency.timed_event, job);
@@ -118,8 +114,18 @@ class Scheduler::Model {
     }
   }
 
+  void dispatch_to_sms(Job& job) {
+    auto& task = job.task;
+    const auto delay = task.in_graph ? profile_.latency.graph_node : profile_.latency.kernel;
+    if (task.kind == TaskKind::set && task.bytes <= kLargestSetWithoutKernel) {
+      return pass_after(delay, job);
+    }
+    if (task.kind != TaskKind::kernel) add_copy_kernel(profile_, task);
+    agenda_.after(delay, [this, &job] { launch(job); });
+  }
+
   void pass_after(Nanoseconds delay, Job& job) {
-    agenda.after(delay, [this, &job] {
+    agenda_.after(delay, [this, &job] {
       start(job);
       finish(job);
     });
@@ -141,19 +147,19 @@ class Scheduler::Model {
         .on_start = [this, &job] { start(job); },
         .on_end = [this, &job] { finish(job); },
     });
-    compute.launch(partition.context, *job.kernel);
+    compute_.launch(partition.context, *job.kernel);
   }
 
   void start(Job& job) {
-    job.report.start = agenda.now();
+    job.report.start = agenda_.now();
     if (job.task.on_start) job.task.on_start(job.report);
-    compute.memory_changed();
+    compute_.memory_changed();
   }
 
   void finish(Job& job) {
     const auto owned = std::move(jobs_[job.report.id]);
-    ends[job.report.id] = job.report.end = agenda.now();
-    --unfinished;
+    ends_[job.report.id] = job.report.end = agenda_.now();
+    --unfinished_;
     if (job.report.queue != kNone) queues_.task_ended(job.report.queue);
     if (job.task.kind == TaskKind::kernel) {
       job.report.residencies = job.kernel->residency.take_records();
@@ -161,33 +167,30 @@ class Scheduler::Model {
       job.report.memory_demand = std::llround(job.kernel->traffic / profile_.memory.bytes_per_ns);
     }
     if (job.task.on_finish) job.task.on_finish(job.report);
-    compute.memory_changed();
+    compute_.memory_changed();
     for (const TaskId follower : job.followers) signal(job, *jobs_[follower]);
   }
 
   void signal(const Job& finished, Job& follower) {
     const auto kind = follower.task.kind;
-    if (kind == TaskKind::marker || kind == TaskKind::timed_event)
+    if (kind == TaskKind::marker || kind == TaskKind::timed_event) {
       follower.on_link = finished.on_link;
+    }
     if (follower.on_link == finished.on_link) return unblock(follower);
-    agenda.after(profile_.latency.between_engines, [this, &follower] { unblock(follower); });
+    agenda_.after(profile_.latency.between_engines, [this, &follower] { unblock(follower); });
   }
 
   Profile profile_;
-  /// Null once finished. Before `compute`, whose blocks must go before their grids do.
+  /// Null once finished. Before `compute_`, whose blocks must go before their grids do.
   std::vector<std::unique_ptr<Job>> jobs_;
   std::deque<Partition> partitions_;
-
- public:
-  Agenda agenda;
-  Interconnect interconnect{agenda, profile_};
-  ComputeEngine compute{agenda, profile_, interconnect};
-  std::vector<Nanoseconds> ends;
-  std::size_t unfinished = 0;
-
- private:
+  Agenda agenda_;
+  Interconnect interconnect_{agenda_, profile_};
+  ComputeEngine compute_{agenda_, profile_, interconnect_};
+  std::vector<Nanoseconds> ends_;
+  std::size_t unfinished_ = 0;
   HardwareQueues queues_{profile_};
-  CopyEngines copies_{agenda, profile_, interconnect};
+  CopyEngines copies_{agenda_, profile_, interconnect_};
   SerialUnit callback_thread_;
 };
 
@@ -207,15 +210,17 @@ void Scheduler::finish_host_function(TaskId task, Nanoseconds time) {
 }
 
 void Scheduler::host_wrote_memory() {
-  if (model_->compute.any_may_wake()) model_->compute.memory_changed();
+  if (model_->compute_.any_may_wake()) model_->compute_.memory_changed();
 }
 
-Nanoseconds Scheduler::now() const { return model_->agenda.now(); }
-Nanoseconds Scheduler::next_event_time() const { return model_->agenda.next_time(); }
-void Scheduler::advance_to(Nanoseconds time) { model_->agenda.advance_to(time); }
+Nanoseconds Scheduler::now() const { return model_->agenda_.now(); }
+Nanoseconds Scheduler::next_event_time() const { return model_->agenda_.next_time(); }
+void Scheduler::advance_to(Nanoseconds time) { model_->agenda_.advance_to(time); }
 bool Scheduler::is_done(TaskId task) const { return end_of(task) != kNever; }
-Nanoseconds Scheduler::end_of(TaskId task) const { return model_->ends.at(task); }
-bool Scheduler::is_idle() const { return model_->unfinished == 0; }
-std::vector<TaskId> Scheduler::waiting_kernels() const { return model_->compute.waiting_kernels(); }
+Nanoseconds Scheduler::end_of(TaskId task) const { return model_->ends_.at(task); }
+bool Scheduler::is_idle() const { return model_->unfinished_ == 0; }
+std::vector<TaskId> Scheduler::waiting_kernels() const {
+  return model_->compute_.waiting_kernels();
+}
 
 }  // namespace overlap::vgpu
