@@ -63,8 +63,8 @@ latency_ns:
   between_engines: 4000
   timed_event: 1600
   host_function: 100000
-  time_slice: 2200000
-  context_switch: 100000
+  time_slice: 2090000
+  context_switch: 150000
 
 host_ns:
   call: 200
@@ -79,7 +79,7 @@ host_ns:
   instantiate_node: 3000
   create_stream: 3500
   create_context: 250000000
-  load_kernel: 20000
+  load_kernel: 8400
   allocate: 4000
   allocate_per_mib: 900
   pin: 2400
