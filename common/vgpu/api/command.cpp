@@ -87,10 +87,10 @@ class Submission {
   }
 
   void operator()(const Copy& copy) {
-    charge(costs().copy);
+    task_.kind = engine_for(copy);
+    charge_transfer();
     reach(copy.from);
     reach(copy.to);
-    task_.kind = engine_for(copy);
     task_.bytes = copy.extent.bytes();
     task_.pageable = copy.from.kind == MemoryKind::pageable || copy.to.kind == MemoryKind::pageable;
     if (copy.staged && fits_staging_buffer(copy)) {
@@ -108,9 +108,9 @@ class Submission {
   }
 
   void operator()(const Fill& fill) {
-    charge(costs().copy);
-    reach(fill.to);
     task_.kind = fill.to.kind == MemoryKind::pinned ? TaskKind::download : TaskKind::set;
+    charge_transfer();
+    reach(fill.to);
     task_.bytes = fill.extent.bytes();
     open({.kind = OperationKind::set,
           .transfer = {task_.bytes, fill.to.kind, fill.to.kind},
@@ -176,6 +176,9 @@ class Submission {
   void charge(Nanoseconds cost) const {
     place_.call.charge(place_.in_graph ? costs().graph_node : cost);
   }
+
+  /// What stays within the device is launched as a kernel.
+  void charge_transfer() const { charge(crosses_link(task_.kind) ? costs().copy : costs().launch); }
 
   void reach(const Pitched& place) const {
     if (place.kind == MemoryKind::pageable || gpu().memory.use(place.address, place_.node)) return;

@@ -64,7 +64,7 @@ struct Latencies {
 struct HostCosts {
   Nanoseconds call = 0;  ///< Any call without an entry of its own.
   Nanoseconds launch = 0;
-  Nanoseconds copy = 0;  ///< Also of a set.
+  Nanoseconds copy = 0;  ///< Over the link. One within the device, or a set, costs a launch.
   Nanoseconds record_event = 0;
   Nanoseconds wait_event = 0;
   Nanoseconds query = 0;
