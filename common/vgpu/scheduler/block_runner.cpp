@@ -8,10 +8,12 @@
 namespace overlap::vgpu {
 namespace {
 
-// Real SMs never finish together, so a grid that waits for room piles up on the first to have some.
-// Each SM is given a fixed lag: a share of these.
-constexpr double kMostWakeLagNs = 150;
+// Real SMs never finish together, so a grid that waits for room fills the first few that have some
+// before it spreads over the rest. At work, each SM is slower than the fastest by a share of this:
 constexpr double kMostSlowdown = 0.002;
+// After a sleep, this share of the SMs wakes on time, and the others a little later.
+constexpr double kPunctualShare = 0.045;
+constexpr Nanoseconds kWakeLag = 200;
 
 /// From 0 to 1, evenly spread over any run of SMs.
 double lag_of(int sm) { return std::fmod(sm * std::numbers::phi, 1.0); }
@@ -77,7 +79,7 @@ void BlockRunner::end_stretch(Block& block) {
       return listener_.block_ended(*block.kernel, block.sm);
     case StretchEnd::catch_up: return run(block);
     case StretchEnd::sleep:
-      return agenda_.at(block.until + std::llround(lag_of(block.sm) * kMostWakeLagNs),
+      return agenda_.at(block.until + (lag_of(block.sm) < kPunctualShare ? 0 : kWakeLag),
                         [this, &block] { run(block); });
     case StretchEnd::wait_memory: keep_waiting(block); return poll_soon();
   }

@@ -56,9 +56,7 @@ const Times kUnexplained = {
     {"three_stages_in_64", 0.08},
     {"streams_128_of_1_in_8_queues", 0.15},
     {"streams_128_of_1_in_32_queues", 0.15},
-    {"chase_in_l1", 0.45},
-    {"chase_in_l2", 2.2},
-    {"naive_transpose", 0.75},
+
 };
 
 void expect_within(double tolerance, const Times& errors) {
