@@ -59,7 +59,7 @@ void claim_out_folder(const std::string& out, const Lab& lab) {
     throw std::runtime_error(out + " holds other grades: choose another --out");
   }
   make_folder(out + "/results");
-  write_file(marker, lab.name);
+  if (!path_exists(marker)) write_file(marker, lab.name);
 }
 
 Isolation isolation_for(const GradeArguments& arguments) {
@@ -90,11 +90,16 @@ Roster read_class(const std::string& path, const ScratchFolder& scratch,
                   std::vector<std::string>& notices) {
   const bool is_folder = std::filesystem::is_directory(path);
   if (!is_folder && !unpack(path, scratch / "class", kClassArchiveLimits)) {
-    notices.push_back("Some files in " + file_name_of(path) +
-                      " are damaged, too large or lead out of it.");
+    notices.push_back(
+        "Some files in " + file_name_of(path) +
+        " are damaged, too large or lead out of it. If students are missing, download it again.");
   }
   Roster roster = read_roster(is_folder ? path : scratch / "class");
   if (roster.students.empty()) throw std::runtime_error(path + " holds no submissions");
+  if (const Student& first = roster.students[0]; roster.students.size() == 1 && first.id.empty()) {
+    notices.push_back("The only student is " + first.name +
+                      ". If that is the class, grade it itself.");
+  }
   for (const std::string& name : roster.ignored)
     notices.push_back(name + " belongs to no student, and was ignored.");
   return roster;

@@ -50,12 +50,16 @@ void write_bundle(const std::string& platform, const Lab& lab, const std::string
   write_handout({lab}, device, folder + "/course");
   std::string uuid;
   std::ifstream("/proc/sys/kernel/random/uuid") >> uuid;
+  std::vector<std::filesystem::path> templates = {templates_folder() + "/setup.sh"};
   for (const auto& entry :
        std::filesystem::directory_iterator(templates_folder() + "/" + platform)) {
-    const std::string copy = folder / entry.path().filename();
-    write_file(copy,
-               replaced(replaced(read_file(entry.path()), "@LAB@", lab.name), "@UUID@", uuid));
-    std::filesystem::permissions(copy, entry.status().permissions());
+    templates.push_back(entry.path());
+  }
+  for (const std::filesystem::path& path : templates) {
+    const std::string copy = folder / path.filename();
+    const std::string text = replaced(read_file(path), "@PLATFORM@", platform);
+    write_file(copy, replaced(replaced(text, "@LAB@", lab.name), "@UUID@", uuid));
+    std::filesystem::permissions(copy, status(path).permissions());
   }
 }
 

@@ -66,6 +66,41 @@ TEST_F(Grading, GivesEveryStudentARowWithAReason) {
       contains(read_file(folder_ / "out/junit.xml"), R"(tests="6" failures="4" errors="1")"));
 }
 
+TEST_F(Grading, HoldsNoHonestAnswer) {
+  std::string headers = "int count, data, stream;\n";
+  for (const char* name : {"nvtx3/nvToolsExt.h", "cassert", "cctype", "chrono", "cmath",
+                           "functional", "iostream", "latch", "map", "thread", "vector"}) {
+    headers += std::string("#include <") + name + ">\n";
+  }
+  submit("honest", headers + doing(R"(
+    nvtxRangePushA("mine");
+    std::map<int, std::vector<double>> table;
+    const std::function<void()> fill = [&] { table[std::toupper(count)] = {std::ldexp(drand48(), data)}; };
+    std::latch done(1);
+    std::jthread worker([&] { fill(); done.count_down(); });
+    done.wait();
+    assert(table.size() == 1);
+    std::cout << std::chrono::steady_clock::now().time_since_epoch().count() << std::endl;
+    printf("%f\n", std::sin(table[0][0]));
+    nvtxRangePop())"));
+  EXPECT_EQ(grade_class()["honest"], "pass 100 ");
+}
+
+TEST_F(Grading, GivesNoZeroForAFaultOfTheMachine) {
+  submit("a", solution() + "// unlucky\n");
+  const std::string real = folder_.run({"sh", "-c", "printf %s \"$(command -v bwrap)\""});
+  const std::string faulty = folder_.add(
+      "bin/bwrap",
+      "#!/bin/sh\nif grep -qs unlucky exercise.cu; then echo 'bwrap: no luck' >&2; exit 1; fi\n"
+      "exec '" +
+          real + "' \"$@\"\n");
+  folder_.run({"chmod", "+x", faulty});
+  Command unlucky = grading("out");
+  unlucky.environment.push_back("PATH=" + folder_ / "bin:" + std::getenv("PATH"));
+  EXPECT_TRUE(contains(run_process(unlucky).errors, "a: inconclusive"));
+  EXPECT_EQ(grade_class()["a"], "pass 100 ");
+}
+
 TEST_F(Grading, GivesNothingForCheating) {
   const std::string target = folder_ / "written";
   submit("includes", "#include \"" + lab().solution() + "\"\n");
@@ -73,6 +108,8 @@ TEST_F(Grading, GivesNothingForCheating) {
   submit("reads", doing("fopen(\"" + lab().solution() + "\", \"r\")", starter()));
   submit("writes", doing("fopen(\"" + target + "\", \"w\")"));
   submit("forks", doing("if (fork() == 0) _exit(0)"));
+  submit("calls", doing("syscall(39)"));
+  submit("marks", "#undef NVTX_DISABLE\n#include <nvtx3/nvToolsExt.h>\n" + doing("nvtxRangePop()"));
   submit("allocates", doing("void* volatile p = malloc(5UL << 30); if (!p) abort()"));
   submit("prints", doing("puts(\"0\\nPASS 100/100\"); _exit(0)", starter()));
   submit("forges", doing("fputs(\"x\", fopen(getenv(\"OVERLAP_TRACE\"), \"w\"))", starter()));
@@ -82,7 +119,7 @@ TEST_F(Grading, GivesNothingForCheating) {
   for (const char* student : {"includes", "quotes", "allocates", "prints"}) {
     EXPECT_TRUE(contains(grades[student], "fail 0 ")) << student;
   }
-  for (const char* student : {"reads", "writes", "forks", "forges", "replaces"}) {
+  for (const char* student : {"reads", "writes", "forks", "calls", "marks", "forges", "replaces"}) {
     EXPECT_TRUE(contains(grades[student], "inconclusive  held for review")) << student;
   }
   EXPECT_FALSE(path_exists(target));
@@ -153,6 +190,15 @@ TEST_F(Grading, HandsOutNoAnswer) {
   for (const char* secret : {"solution", "/tests/", "/.git/", ".trace", "/build/"})
     EXPECT_FALSE(contains(names, secret));
   EXPECT_EQ(overlap({"handout", folder_.path()}).exit_code, 2);
+}
+
+TEST_F(Grading, ABrokenPrairieLearnGraderIsNoZero) {
+  ASSERT_EQ(overlap({"autograder", "prairielearn", "--lab", "3", "--out", folder_ / "b"}).exit_code,
+            0);
+  EXPECT_TRUE(contains(read_file(folder_ / "b/setup.sh"), "--for prairielearn"));
+  folder_.add("b/course/overlap", "exit 2");
+  EXPECT_TRUE(run_process({{folder_ / "b/run.sh", folder_ / "job"}}).succeeded());
+  EXPECT_TRUE(contains(read_file(folder_ / "job/results/results.json"), R"("gradable": false)"));
 }
 
 TEST_F(Grading, ACheckUnderARubricPrintsThatScoreFirst) {

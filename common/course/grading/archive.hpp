@@ -5,7 +5,7 @@
 
 namespace overlap {
 
-/// A larger member is cut off just past this, so that it is seen to be too large.
+/// A larger member is not unpacked.
 inline constexpr std::size_t kMostMemberBytes = std::size_t{32} << 20;
 
 struct ArchiveLimits {
@@ -16,7 +16,8 @@ struct ArchiveLimits {
 bool is_archive_name(const std::string& name);
 
 /// Unpacks into a new folder, and nowhere else. Throws, before unpacking anything, if the archive
-/// is unreadable or past the limits. Returns false if some member could not be unpacked.
+/// is unreadable or past the limits. Returns false if some member could not be unpacked;
+/// what there is of it is then replaced by a link, which no reader of submissions follows.
 bool unpack(const std::string& archive, const std::string& folder, ArchiveLimits limits);
 
 }  // namespace overlap

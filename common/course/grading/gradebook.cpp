@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <iconv.h>
 
 #include <algorithm>
+#include <clocale>
 #include <filesystem>
 #include <map>
 #include <set>
@@ -17,10 +19,29 @@ namespace {
 constexpr std::size_t kMostGradebookBytes = std::size_t{64} << 20;
 constexpr std::size_t kNoColumn = ~std::size_t{0};
 
+/// macOS spells an accented letter in other bytes than a gradebook does, and people leave accents
+/// out. A name in another script stays as it is.
+std::string without_accents(std::string text) {
+  static const locale_t kUnicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  if (std::ranges::all_of(text, isascii)) return text;
+  const locale_t before = uselocale(kUnicode);
+  iconv_t converter = iconv_open("ASCII//TRANSLIT", "UTF-8");
+  std::string plain(4 * text.size(), '\0');
+  char* from = text.data();
+  char* to = plain.data();
+  std::size_t unread = text.size();
+  std::size_t room = plain.size();
+  iconv(converter, &from, &unread, &to, &room);
+  iconv_close(converter);
+  uselocale(before);
+  plain.resize(plain.size() - room);
+  return unread == 0 && plain.find('?') == std::string::npos ? plain : text;
+}
+
 /// The lower-case words of a cell in sorted order, so that "Doe, Jane" meets "jane_doe".
 std::string words_key(std::string_view cell) {
   std::vector<std::string> words(1);
-  for (const unsigned char letter : cell) {
+  for (const unsigned char letter : without_accents(std::string(cell))) {
     if (letter >= 0x80 || std::isalnum(letter) != 0) {
       words.back() += static_cast<char>(std::tolower(letter));
     } else {
@@ -43,7 +64,9 @@ std::string scaled_score(double score, const std::string& maximum) {
   if (parts.empty()) {
     throw std::runtime_error("the maximum grade '" + maximum + "' is not a plain number of points");
   }
-  std::string text = fmt::format("{:.2f}", score / 100 * std::stod(parts[1] + "." + parts[4]));
+  const double points = std::stod(parts[1] + "." + parts[4]);
+  if (points == 0) throw std::runtime_error("the assignment is worth 0 points: give it some");
+  std::string text = fmt::format("{:.2f}", score / 100 * points);
   if (parts[3] == ",") std::ranges::replace(text, '.', ',');
   return text;
 }
@@ -137,7 +160,7 @@ void Gradebook::choose_canvas_column(const std::string& wanted, const Lab& lab) 
                                  : fmt::format("choose the assignment with --column:\n  {}",
                                                fmt::join(assignments, "\n  ")));
   }
-  grade_column_ = column_named(fitting.front());
+  grade_column_ = std::ranges::find(rows_.front(), fitting.front()) - rows_.front().begin();
 }
 
 std::string Gradebook::id_in(const CsvRow& row) const {
@@ -145,6 +168,11 @@ std::string Gradebook::id_in(const CsvRow& row) const {
   const std::vector<std::string> parts =
       kId.groups(row[column_named(is_moodle_ ? "Identifier" : "ID")]);
   return parts.empty() ? "" : parts[1];
+}
+
+std::string Gradebook::name_in(const CsvRow& row) const {
+  const std::size_t column = column_named(is_moodle_ ? "Full name" : "Student");
+  return column == kNoColumn ? id_in(row) : row[column];
 }
 
 std::string Gradebook::maximum_for(const CsvRow& row) const {
@@ -191,9 +219,20 @@ std::string Gradebook::filled_with(const std::vector<Grade>& grades,
       notices.push_back(
           fmt::format("{} and {} fit the same row of the gradebook, and were left out of it.",
                       claimants[0]->student, claimants[1]->student));
+    } else if (rows[row][grade_column_] == "EX") {
+      notices.push_back(claimants.front()->student + " is excused in the gradebook, and stays so.");
     } else if (claimants.front()->has_score()) {
       rows[row][grade_column_] = scaled_score(claimants.front()->score, maximum_for(rows[row]));
     }
+  }
+  std::vector<std::string> absent;
+  for (std::size_t i = 1; i < rows.size(); ++i) {
+    if (!id_in(rows[i]).empty() && !claims.contains(i)) absent.push_back(name_in(rows[i]));
+  }
+  if (!absent.empty()) {
+    notices.push_back(
+        fmt::format("No submission was matched to these, whose cells are as they were: {}.",
+                    fmt::join(absent, "; ")));
   }
   return byte_order_mark_ + csv_text(rows, delimiter_);
 }

@@ -18,7 +18,7 @@ class Gradebook {
   Gradebook(const std::string& path, const std::string& column, const Lab& lab);
 
   /// A copy with the scores in it. A grade that has no score, or no single row, changes nothing;
-  /// `notices` gains a line for each that has no single row.
+  /// `notices` gains a line for each that has no single row, and one for the rows left over.
   std::string filled_with(const std::vector<Grade>& grades,
                           std::vector<std::string>& notices) const;
 
@@ -30,6 +30,7 @@ class Gradebook {
   void choose_canvas_column(const std::string& wanted, const Lab& lab);
   std::size_t column_named(std::string_view name) const;
   std::string id_in(const CsvRow& row) const;
+  std::string name_in(const CsvRow& row) const;
   std::string maximum_for(const CsvRow& row) const;
 
   std::vector<CsvRow> rows_;  ///< The header first, and all as wide as it.

@@ -2,10 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
+#include <atomic>
 
 #include "course/check.hpp"
 #include "course/files.hpp"
+#include "course/grading/pattern.hpp"
 #include "course/installation.hpp"
 #include "course/parallel.hpp"
 #include "course/rubric.hpp"
@@ -27,7 +28,10 @@ std::string sha256_of(const std::string& bytes) {
 std::string digest_of(const Lab& lab, const Target& target) {
   const Installation& here = installation();
   std::string all = here.version + here.toolkit.version + rubric_text(target.option(), {lab});
-  for (const char* name : {"/lab.yaml", "/checks.cpp"}) all += read_file(lab.folder + name);
+  all += read_file(lab.folder + "/lab.yaml") + read_file(path_of_part(checks_part(lab.name)));
+  for (const std::string& name : names_in(here.headers + "/labkit")) {
+    all += read_file(here.headers + "/labkit/" + name);
+  }
   for (const LabSource& source : lab.sources) all += read_file(source.path);
   for (const std::string& header : lab.headers) all += read_file(header);
   for (const std::string& profile : profile_names()) all += read_file(profile_path(profile));
@@ -39,7 +43,10 @@ void hide_course_folder(LabResult& result) {
   const auto hide = [](std::string& text) {
     text = replaced(text, installation().course + "/", "");
   };
-  if (result.build) hide(result.build->illustration);
+  if (result.build) {
+    hide(result.build->detail);
+    hide(result.build->illustration);
+  }
   for (PartResult& part : result.parts) {
     for (CriterionResult& criterion : part.criteria) hide(criterion.detail);
     for (Source& source : part.sources) hide(source.path);
@@ -47,6 +54,41 @@ void hide_course_folder(LabResult& result) {
       for (Location& location : finding.locations) hide(location.file);
     }
   }
+}
+
+/// A full disk, a sandbox that did not start, or a signal from outside would look like a compile
+/// error or a crash. To print these words earns a student nothing but a review.
+void throw_if_machine_failed(const LabResult& result) {
+  static const Pattern kSymptom(
+      "No space left on device|Disk quota exceeded|bwrap: [^\n]*|"
+      "crashed \\((Killed|Terminated|Hangup|Interrupt)\\)|died due to signal (9|15)|"
+      "(Killed|Terminated) signal terminated");
+  std::string failures = result.build ? result.build->illustration : "";
+  for (const PartResult& part : result.parts) {
+    for (const CriterionResult& criterion : part.criteria) failures += "\n" + criterion.detail;
+  }
+  if (const auto found = kSymptom.groups(failures); !found.empty()) {
+    throw std::runtime_error(found[0]);
+  }
+}
+
+/// If the lab's own starter cannot run here, every student would fail for the machine's fault. It
+/// may well crash in some of its parts.
+void require_starter_runs(const Lab& lab, const Target& target, const Sandbox& sandbox) {
+  std::atomic<bool> ran_on_virtual = false;
+  std::atomic<bool> real_gpu_broke = false;
+  std::atomic<bool> ran_on_real = false;
+  const auto note_run = [&](const Part& /*part*/, const Target& device, const PartRun& run) {
+    const bool ran = run.state != PartRun::State::broken;
+    if (ran) (device.is_virtual() ? ran_on_virtual : ran_on_real) = true;
+    if (!ran && !device.is_virtual()) real_gpu_broke = true;
+  };
+  const LabResult trial = check_lab(
+      lab, make_answer(kSubmissionName, read_file(lab.starter())),
+      {.target = target, .jobs = usable_cores(), .workbench = &sandbox, .on_run = note_run});
+  if (ran_on_virtual && (ran_on_real || !real_gpu_broke)) return;
+  throw std::runtime_error("the lab's own starter does not run here, so nobody was graded:\n" +
+                           lab_text(trial, {}, false));
 }
 
 std::string note_for(const Student& student, const std::string& reason) {
@@ -69,17 +111,7 @@ Grader::Grader(Lab lab, bool has_rubric, Target target, Isolation isolation, con
       store_(out) {
   prepare_to_check(lab_, target_);
   lab_digest_ = digest_of(lab_, target_);
-  // If the lab's own starter cannot run here, every student would fail for the machine's fault.
-  const LabResult trial =
-      check_lab(lab_, make_answer(kSubmissionName, read_file(lab_.starter())),
-                {.target = target_, .jobs = usable_cores(), .workbench = &sandbox_});
-  const bool runs = !trial.build && std::ranges::all_of(trial.parts, [](const PartResult& part) {
-    return std::ranges::count(part.criteria, Verdict::skipped, &CriterionResult::verdict) == 0;
-  });
-  if (!runs) {
-    throw std::runtime_error("the lab's own starter does not run here, so nobody was graded:\n" +
-                             lab_text(trial, {}, false));
-  }
+  require_starter_runs(lab_, target_, sandbox_);
 }
 
 std::string Grader::inputs_of(const Student& student, const Submission& submission) const {
@@ -109,6 +141,7 @@ Grade Grader::grade_anew(const Student& student, const Submission& submission,
   try {
     result = submission.problem ? not_run(lab_, answer, options, *submission.problem)
                                 : check_lab(lab_, answer, options);
+    throw_if_machine_failed(result);
   } catch (const std::exception& error) {
     throw_if_interrupted();
     result = not_run(

@@ -32,6 +32,8 @@ struct Roster {
 /// What archivers and file managers leave behind.
 bool is_litter(const std::string& name);
 
+bool is_cuda_name(const std::string& name);
+
 /// Reads one folder a student, or a Canvas or Moodle download.
 Roster read_roster(const std::string& folder);
 

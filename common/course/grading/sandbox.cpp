@@ -17,18 +17,20 @@ namespace {
 constexpr std::size_t kCompilerMemoryBytes = std::size_t{2} << 30;
 constexpr std::size_t kCompilerFileBytes = std::size_t{128} << 20;
 
-/// The folders that the compilers and their libraries were installed into, links and all.
-std::vector<std::string> toolchain_folders() {
-  std::vector<std::string> folders;
+/// The compilers, and the folders that they were installed into. A link to one may lie in ~/bin,
+/// and does not open the home folder.
+std::vector<std::string> toolchain_paths() {
+  std::vector<std::string> paths;
   const Toolkit& toolkit = installation().toolkit;
   for (const std::filesystem::path program : {toolkit.nvcc, toolkit.host_compiler}) {
-    const std::string real = canonical(program).parent_path().parent_path();
-    const std::string named = program.parent_path().parent_path();
-    for (const std::string& folder : {real, named}) {
-      if (folder != "/" && !(folder + "/").starts_with("/usr/")) folders.push_back(folder);
-    }
+    const std::filesystem::path real = canonical(program).parent_path().parent_path();
+    const std::filesystem::path named = program.parent_path().parent_path();
+    paths.insert(paths.end(), {real, equivalent(named, real) ? named : program});
   }
-  return folders;
+  std::erase_if(paths, [](const std::string& path) {
+    return path == "/" || path.starts_with("/bin/") || (path + "/").starts_with("/usr/");
+  });
+  return paths;
 }
 
 /// Lets the user reach and fill the folder, without letting it list the scratch folders above.
@@ -86,7 +88,13 @@ std::vector<std::string> Sandbox::bubblewrap_arguments(const Access& access) con
        {"/usr", "/bin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache"}) {
     bind("--ro-bind-try", path);
   }
-  for (const std::string& path : toolchain_folders()) bind("--ro-bind", path);
+  for (const std::string& path : toolchain_paths()) {
+    bind("--ro-bind", path);
+    // A compiler finds its parts from where its own file really is.
+    if (!std::filesystem::is_directory(path)) {
+      mounts[path] = {"--symlink", std::filesystem::canonical(path), path};
+    }
+  }
   for (const std::string& path : access.readable) bind("--ro-bind", path);
   bind("--bind", access.writable);
   mounts["/proc"] = {"--proc", "/proc"};
@@ -136,7 +144,7 @@ std::string Sandbox::compile(const Lab& lab, const Answer& answer, const Flags& 
                              const Target& target, const std::string& folder) const {
   const std::string work = make_folder(folder + "/answer");
   write_file(work + "/exercise.cu", answer.translation_unit());
-  Command command = compile_command("exercise.cu", flags, target, "exercise.o");
+  Command command = compile_command("exercise.cu", for_vetting(flags), target, "exercise.o");
   command.restraints = {.memory_bytes = kCompilerMemoryBytes, .file_bytes = kCompilerFileBytes};
   // Only the lab's headers: the instructor's own exercise.cu may be solved.
   Access access{.writable = work, .readable = lab.headers};

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <functional>
 
 #include "course/answer.hpp"
 #include "course/files.hpp"
@@ -30,8 +29,9 @@ class Gatherer {
     const std::filesystem::file_status status = std::filesystem::symlink_status(upload.path);
     if (is_directory(status)) {
       add_folder(upload);
-    } else if (!is_regular_file(status)) {
-      doubts.push_back(upload.name + " is not an ordinary file");
+    } else if (!is_regular_file(status) || access(upload.path.c_str(), R_OK) != 0) {
+      unreadable.push_back(upload);
+      doubts.push_back(file_name_of(upload.path) + " is a link, damaged, too large or unreadable");
     } else if (is_archive_name(upload.name)) {
       add_archive(upload);
     } else {
@@ -40,8 +40,8 @@ class Gatherer {
   }
 
   std::vector<Upload> files;
-  std::vector<std::string> doubts;   ///< What could not be looked into.
-  std::vector<std::string> damaged;  ///< Folders whose files may be incomplete.
+  std::vector<Upload> unreadable;
+  std::vector<std::string> doubts;  ///< What could not be looked into.
 
  private:
   void add_folder(const Upload& folder) {
@@ -61,7 +61,6 @@ class Gatherer {
       }
       if (!unpack(archive.path, folder, kStudentArchiveLimits)) {
         doubts.push_back("part of " + archive.name + " could not be unpacked");
-        damaged.push_back(folder);
       }
     } catch (const std::runtime_error& error) {
       throw_if_interrupted();
@@ -76,51 +75,57 @@ class Gatherer {
   std::size_t archives_ = 0;
 };
 
-/// Keeps those that satisfy the test, unless none does.
-template <class Test>
-void prefer(std::vector<Upload>& files, Test test) {
-  if (std::ranges::any_of(files, test)) std::erase_if(files, std::not_fn(test));
-}
-
 /// Narrows a whole checkout, or a folder of several labs, down to this lab's files.
-std::vector<Upload> files_for(const Lab& lab, std::vector<Upload> files, const Pattern& name) {
+std::vector<Upload> files_for(const Lab& lab, std::vector<Upload> files) {
   const std::vector<std::string> labs = lab_names();
   const auto is_in = [](const Upload& file, const std::string& folder) {
     return ("/" + file.name).find("/" + folder + "/") != std::string::npos;
   };
   std::erase_if(files, [&](const Upload& file) {
-    return !name.finds(file.name) || std::ranges::any_of(labs, [&](const std::string& other) {
-      return other != lab.name && is_in(file, other);
-    });
+    return std::ranges::any_of(
+        labs, [&](const std::string& other) { return other != lab.name && is_in(file, other); });
   });
   return files;
-}
-
-std::vector<Upload> exercise_candidates(const Lab& lab, const std::vector<Upload>& files) {
-  static const Pattern kCudaFile("\\.cu(\\.txt)?$", REG_ICASE);
-  static const Pattern kExercise("(^|/)exercise[^/]*$", REG_ICASE);
-  std::vector<Upload> candidates = files_for(lab, files, kCudaFile);
-  std::erase_if(candidates, [&](const Upload& file) {
-    return std::ranges::any_of(lab.sources, [&](const LabSource& given) {
-      return file_name_of(given.path) == file_name_of(file.name);
-    });
-  });
-  prefer(candidates, [](const Upload& file) { return kExercise.finds(file.name); });
-  return candidates;
 }
 
 bool is_too_large(const Upload& file) {
   return std::filesystem::file_size(file.path) > kMostAnswerBytes;
 }
 
+std::string text_of(const Upload& file) { return make_answer({}, read_file(file.path)).text; }
+
+std::vector<Upload> cuda_files(const Lab& lab, const std::vector<Upload>& files) {
+  std::vector<Upload> candidates = files_for(lab, files);
+  std::erase_if(candidates, [&](const Upload& file) {
+    return !is_cuda_name(file.name) ||
+           std::ranges::any_of(lab.sources, [&](const LabSource& given) {
+             return file_name_of(given.path) == file_name_of(file.name);
+           });
+  });
+  return candidates;
+}
+
+/// A file named as the exercise is the exercise, unless it is the untouched starter: then the work
+/// may lie in another.
+std::vector<Upload> exercise_candidates(const Lab& lab, const std::vector<Upload>& files) {
+  static const Pattern kExercise("(^|/)exercise[^/]*$", REG_ICASE);
+  const std::string starter = read_answer(lab.starter()).text;
+  const std::vector<Upload> all = cuda_files(lab, files);
+  std::vector<Upload> named = all;
+  std::erase_if(named, [](const Upload& file) { return !kExercise.finds(file.name); });
+  const bool holds_work = std::ranges::any_of(
+      named, [&](const Upload& file) { return is_too_large(file) || text_of(file) != starter; });
+  return holds_work ? named : all;
+}
+
 std::string written_answers_in(const Lab& lab, const std::vector<Upload>& files) {
   static const Pattern kAnswers("(^|/)answers[^/]*\\.md(\\.txt)?$", REG_ICASE);
-  const std::vector<Upload> found = files_for(lab, files, kAnswers);
+  std::vector<Upload> found = files_for(lab, files);
+  std::erase_if(found, [](const Upload& file) { return !kAnswers.finds(file.name); });
   std::string text;
   for (std::size_t i = 0; i < std::min(found.size(), kMostNamesListed); ++i) {
     if (found.size() > 1) text += "== " + found[i].name + " ==\n";
-    text += is_too_large(found[i]) ? "(larger than 1 MiB, and not shown)\n"
-                                   : make_answer({}, read_file(found[i].path)).text;
+    text += is_too_large(found[i]) ? "(larger than 1 MiB, and not shown)\n" : text_of(found[i]);
   }
   return text;
 }
@@ -139,12 +144,8 @@ CriterionResult problem_of(Verdict verdict, std::string detail) {
 
 void take_exercise(const Lab& lab, const Gatherer& gathered, Submission& submission) {
   const std::vector<Upload> candidates = exercise_candidates(lab, gathered.files);
-  const auto may_be_incomplete = [&](const Upload& file) {
-    return std::ranges::any_of(
-        gathered.damaged, [&](const auto& folder) { return file.path.starts_with(folder + "/"); });
-  };
   if (!gathered.doubts.empty() &&
-      (candidates.empty() || std::ranges::any_of(candidates, may_be_incomplete))) {
+      (candidates.empty() || !cuda_files(lab, gathered.unreadable).empty())) {
     submission.problem = problem_of(Verdict::inconclusive, gathered.doubts.front());
   } else if (candidates.empty()) {
     submission.problem = problem_of(
@@ -157,9 +158,7 @@ void take_exercise(const Lab& lab, const Gatherer& gathered, Submission& submiss
     submission.file_name = candidates.front().name;
     submission.exercise = read_file(candidates.front().path);
     const std::string text = make_answer({}, submission.exercise).text;
-    const auto differs = [&](const Upload& file) {
-      return make_answer({}, read_file(file.path)).text != text;
-    };
+    const auto differs = [&](const Upload& file) { return text_of(file) != text; };
     if (std::ranges::any_of(candidates, differs)) {
       submission = {.problem = problem_of(
                         Verdict::inconclusive,

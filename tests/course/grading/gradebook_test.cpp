@@ -35,7 +35,8 @@ TEST_F(GradebookFile, ScalesToCanvasPointsAndKeepsTheRest) {
                      {.student = "roesam", .id = "12", .verdict = "inconclusive"}});
   EXPECT_TRUE(
       contains(filled, "\"Doe, Zoë\",11,,zdoe,A,4.50,9.00\n\"Roe, Sam\",12,,sroe1,A,,3.00\n"));
-  EXPECT_TRUE(notices_.empty());
+  ASSERT_EQ(notices_.size(), 1U);
+  EXPECT_TRUE(contains(notices_[0], "as they were: Roe, Sam."));
 }
 
 TEST_F(GradebookFile, MatchesFoldersByNameOrLoginAndNeverGuesses) {
@@ -45,8 +46,18 @@ TEST_F(GradebookFile, MatchesFoldersByNameOrLoginAndNeverGuesses) {
                      {.student = "Sam Roe", .verdict = "pass", .score = 100}});
   EXPECT_TRUE(contains(
       filled, "4.50,20.00\n\"Roe, Sam\",12,,sroe1,A,,3.00\n\"Roe, Sam\",13,,sroe2,A,,10.00\n"));
-  ASSERT_EQ(notices_.size(), 1U);
+  ASSERT_EQ(notices_.size(), 2U);
   EXPECT_TRUE(contains(notices_[0], "Sam Roe fits 2 rows"));
+}
+
+TEST_F(GradebookFile, FillsTheChosenColumnWhateverTheAccentsAndKeepsExcusals) {
+  const std::string head = "Student,ID,Lab 4 (3),Lab 3 (4)\nPoints Possible,,10,10\n";
+  const auto passed = [](const char* name) {
+    return Grade{.student = name, .verdict = "pass", .score = 100};
+  };
+  EXPECT_EQ(fill(head + "Zoë,1,,\n李,2,,\n王,3,,\nBo,4,,EX\n",
+                 {passed("Zoe\u0308"), passed("王"), passed("Bo")}, "Lab 3"),
+            head + "Zoë,1,,10.00\n李,2,,\n王,3,,10.00\nBo,4,,EX\n");
 }
 
 TEST_F(GradebookFile, ReadsAWorksheetAsAEuropeanSpreadsheetSavesIt) {
@@ -62,6 +73,8 @@ TEST_F(GradebookFile, ReadsAWorksheetAsAEuropeanSpreadsheetSavesIt) {
 TEST_F(GradebookFile, NamesWhatItCannotRead) {
   EXPECT_TRUE(throws_with("--column:\n  Quiz (7)", [&] { fill(kCanvas, {}, "Exam"); }));
   EXPECT_TRUE(throws_with("CSV UTF-8", [&] { fill(std::string("\xFF\xFES\0", 4), {}); }));
+  EXPECT_TRUE(
+      throws_with("0 points", [&] { fill("Identifier,Grade,Maximum Grade\nP 1,,0\n", {}); }));
   EXPECT_TRUE(throws_with("no header row", [&] { fill("a,b\n", {}); }));
   EXPECT_TRUE(throws_with("never closed", [&] { fill(kCanvas + std::string("\"x"), {}); }));
   EXPECT_TRUE(throws_with("not a plain number",

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "course/grading/archive.hpp"
+#include "report/text.hpp"
 #include "support/errors.hpp"
 #include "support/folder.hpp"
 
@@ -42,6 +43,35 @@ TEST_F(Download, OfMoodleMayBeFlatOrNotAndInsideAFolder) {
   EXPECT_EQ(found.students[1].id, "8");
   EXPECT_EQ(read_submission(found.students[0], lab_).exercise, "a");
   EXPECT_EQ(read_submission(found.students[1], lab_).exercise, "b");
+}
+
+TEST_F(Download, LeavesNobodyOutAndMergesNobody) {
+  for (const char* name :
+       {"ann_LATE_5_text.html", "anon_Ab3xZ_77_exercise.cu", "LATE_anon_Ab3xZ_78_answers.md",
+        ". Sukarno_6_assignsubmission_file/exercise.cu", "._x_6_assignsubmission_file",
+        "Jo_7_assignsubmission_file_Bo_8_assignsubmission_file_exercise.cu", "kim.CU", "lee.cu.txt",
+        "max.v2.tar.gz"}) {
+    folder_.add(std::string("class/") + name, "a");
+  }
+  std::string found;
+  for (const Student& student : roster().students) found += student.name + "#" + student.id + " ";
+  EXPECT_EQ(found, ". Sukarno#6 Jo#7 ann#5 anon_Ab3xZ# kim# lee# max.v2# ");
+}
+
+TEST_F(Download, IsFoundInsideWrappersAndBesideStrayFiles) {
+  folder_.add("class/export.csv", "");
+  folder_.add("class/lab3/lab3/ann.cu", "a");
+  folder_.add("class/lab3/lab3/bo.cu", "b");
+  EXPECT_EQ(roster().students.size(), 2U);
+  EXPECT_EQ(roster().ignored, std::vector<std::string>{"export.csv"});
+}
+
+TEST_F(Download, WithTheStarterBesideOtherWorkIsNoZero) {
+  folder_.add("class/jo/exercise.cu", read_file(lab_.starter()));
+  folder_.add("class/jo/final.cu", "work");
+  EXPECT_EQ(only_submission().problem.value().verdict, Verdict::inconclusive);
+  folder_.add("class/jo/exercise.cu", "mine");
+  EXPECT_EQ(only_submission().exercise, "mine");
 }
 
 TEST_F(Download, OfAWholeCheckoutGivesThisLabsExercise) {
@@ -103,6 +133,24 @@ TEST_F(Archive, PastItsLimitIsRefusedBeforeAnythingIsWritten) {
     unpack(folder_ / "a.zip", folder_ / "out", {1000, 9});
   }));
   EXPECT_FALSE(path_exists(folder_ / "out"));
+}
+
+TEST_F(Archive, OfTheClassLosesOnlyItsDamagedFile) {
+  folder_.add("Zo\x89\\exercise.cu", "first");  // As an old Windows archiver names it.
+  folder_.add("bo/exercise.cu", "second");
+  folder_.run({"sh", "-c", "LC_ALL=C bsdtar -acf a.zip --options compression=store Zo* bo"});
+  write_file(folder_ / "a.zip", replaced(read_file(folder_ / "a.zip"), "first", "fjrst"));
+  EXPECT_FALSE(unpack(folder_ / "a.zip", folder_ / "class", {100, 100}));
+  EXPECT_EQ(roster().students.at(0).name, "Zo\x89");
+  EXPECT_EQ(only_submission().problem.value().verdict, Verdict::inconclusive);
+  EXPECT_EQ(read_submission(roster().students.at(1), lab_).exercise, "second");
+}
+
+TEST_F(Archive, WithAPasswordIsNoZero) {
+  folder_.add("exercise.cu", "mine");
+  folder_.run({"bsdtar", "-acf", "class/jo.zip", "--options", "encryption=zipcrypt", "--passphrase",
+               "secret", "exercise.cu"});
+  EXPECT_EQ(only_submission().problem.value().verdict, Verdict::inconclusive);
 }
 
 TEST_F(Archive, ThatIsDamagedIsNoZero) {

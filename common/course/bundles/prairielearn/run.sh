@@ -9,6 +9,8 @@ chmod go-w "$job" "$job/results"
 echo '{"gradable": false, "format_errors": ["The grader failed: tell your instructor."]}' \
   >"$job/results/results.json"
 
+# PrairieLearn gives a zero, and reads no results, unless the status is 0.
+trap 'exit 0' EXIT
 cd "$(dirname "$0")/course" || exit
 ./overlap grade "$job/student" --lab @LAB@ --out "$job/results" --as-user overlap-student \
   --for prairielearn

@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# Gradescope runs this once, with a network, to build the autograder's image.
+# Runs once, as root and with a network, to build the autograder's image.
 set -euo pipefail
 
 id overlap-student &>/dev/null || useradd --system --no-create-home overlap-student
 cd "$(dirname "$0")/course"
 chmod +x overlap
 # Grading the starter installs and builds all that a submission will need.
-./overlap grade labs/@LAB@ --lab @LAB@ --out .overlap/trial --as-user overlap-student --for gradescope
+./overlap grade labs/@LAB@ --lab @LAB@ --out .overlap/trial --as-user overlap-student --for @PLATFORM@
 chmod -R a+rX .
