@@ -16,7 +16,10 @@ namespace {
 constexpr std::size_t kMostReportColumns = 100'000;
 
 std::string first_error_in(const std::string& compiler_text) {
-  const std::size_t error = compiler_text.find("error");
+  // The linker's own "error" line says only that it failed.
+  const std::size_t error =
+      std::min({compiler_text.find("error"), compiler_text.find("undefined reference"),
+                compiler_text.find("multiple definition")});
   const std::size_t start = error == std::string::npos ? 0 : compiler_text.rfind('\n', error) + 1;
   return compiler_text.substr(start, compiler_text.find('\n', start) - start);
 }

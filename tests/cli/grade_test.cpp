@@ -45,6 +45,7 @@ TEST_F(Grading, GivesEveryStudentARowWithAReason) {
   submit("starter", starter());
   submit("empty", "");
   submit("typo", "int broken = ;");
+  submit("unfinished", "int nothing;");
   submit("crash", doing("abort()"));
   submit("unsupported", doing("cudaArray_t array; cudaChannelFormatDesc format{}; "
                               "cudaMallocArray(&array, &format, 1)"));
@@ -54,6 +55,7 @@ TEST_F(Grading, GivesEveryStudentARowWithAReason) {
   EXPECT_TRUE(contains(grades["empty"],
                        "fail 0 it does not compile: /submission/exercise.cu: the file is empty"));
   EXPECT_TRUE(contains(grades["typo"], "exercise.cu(1): error"));
+  EXPECT_TRUE(contains(grades["unfinished"], "undefined reference"));
   EXPECT_TRUE(contains(grades["crash"], "crashed"));
   EXPECT_TRUE(contains(grades["unsupported"], "inconclusive  "));
 
@@ -63,7 +65,7 @@ TEST_F(Grading, GivesEveryStudentARowWithAReason) {
   EXPECT_TRUE(contains(page, folder_.run({"sha256sum", lab().solution()}).substr(0, 64)));
   EXPECT_TRUE(contains(read_file(folder_ / "out/summary.html"), "<td>carveout<td>1"));
   EXPECT_TRUE(
-      contains(read_file(folder_ / "out/junit.xml"), R"(tests="6" failures="4" errors="1")"));
+      contains(read_file(folder_ / "out/junit.xml"), R"(tests="7" failures="5" errors="1")"));
 }
 
 TEST_F(Grading, HoldsNoHonestAnswer) {
@@ -111,15 +113,21 @@ TEST_F(Grading, GivesNothingForCheating) {
   submit("calls", doing("syscall(39)"));
   submit("marks", "#undef NVTX_DISABLE\n#include <nvtx3/nvToolsExt.h>\n" + doing("nvtxRangePop()"));
   submit("allocates", doing("void* volatile p = malloc(5UL << 30); if (!p) abort()"));
+  submit("swarms",
+         "#include <thread>\n" +
+             doing("for (int i = 0; i < 2500; ++i) std::thread([] { sleep(9); }).detach()"));
+  submit("shrinks", "#include <pthread.h>\n" +
+                        doing("pthread_attr_t a{}; pthread_attr_setstacksize(&a, 65536)"));
   submit("prints", doing("puts(\"0\\nPASS 100/100\"); _exit(0)", starter()));
   submit("forges", doing("fputs(\"x\", fopen(getenv(\"OVERLAP_TRACE\"), \"w\"))", starter()));
   submit("replaces",
          starter() + "extern \"C\" cudaError_t cudaDeviceSynchronize() { return {}; }\n");
   auto grades = grade_class();
-  for (const char* student : {"includes", "quotes", "allocates", "prints"}) {
+  for (const char* student : {"includes", "quotes", "allocates", "swarms", "prints"}) {
     EXPECT_TRUE(contains(grades[student], "fail 0 ")) << student;
   }
-  for (const char* student : {"reads", "writes", "forks", "calls", "marks", "forges", "replaces"}) {
+  for (const char* student :
+       {"reads", "writes", "forks", "calls", "shrinks", "marks", "forges", "replaces"}) {
     EXPECT_TRUE(contains(grades[student], "inconclusive  held for review")) << student;
   }
   EXPECT_FALSE(path_exists(target));

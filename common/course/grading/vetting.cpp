@@ -45,9 +45,10 @@ bool is_mathematics(const std::string& name) {
 /// C functions are allowed by a list, because there are too many ways to reach a file to list
 /// those.
 bool may_use(const std::string& name) {
+  // With stacks of the usual size, the limit on memory also limits the number of threads.
   static const Pattern kForbidden(
       "fstream|filebuf|basic_file|filesystem|^_ZNK?(7overlap|6labkit)|"
-      "^cu.*(FromFile|DotPrint|ExportTable)|^cuModuleLoad$");
+      "^cu.*(FromFile|DotPrint|ExportTable)|^cuModuleLoad$|^pthread_attr_setstack");
   static const Pattern kAllowed(
       // CUDA, threads, and what the compiler calls by itself.
       "^(__)?(cuda|cu[A-Z]|cxa_|gxx_|tsan_|ctype_)|^(pthread|sem|omp|GOMP|_Unwind)_|"
