@@ -156,6 +156,13 @@ TEST(Cases, TakeTheH100sTimeOnTheVirtualGpu) {
   }
 }
 
+TEST(Causes, EachHaveAPage) {
+  for (int cause = 0; cause < kCauseCount; ++cause) {
+    const std::string name(name_of(static_cast<Cause>(cause)));
+    EXPECT_TRUE(read_file(repository_file("docs/causes/" + name + ".md")).starts_with("# " + name));
+  }
+}
+
 TEST(Cases, ShowEachCauseInAtLeastTwoShapes) {
   std::map<Cause, int> shapes;
   for (const Case& each : all_cases()) {
