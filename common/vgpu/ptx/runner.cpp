@@ -1,6 +1,7 @@
 #include "vgpu/ptx/runner.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace overlap::ptx {
@@ -242,7 +243,9 @@ void Runner::enqueue(const Path& path) {
 }
 
 Work Runner::take_work() {
-  const auto whole = [](double amount) { return static_cast<std::uint64_t>(amount + 0.5); };
+  const auto whole = [](double amount) {
+    return static_cast<std::uint64_t>(std::nearbyint(amount));
+  };
   Work work = std::exchange(state_.work, {});
   // A fraction is left for the next block.
   work.atomics = static_cast<std::uint64_t>(state_.queued_atomics);

@@ -3,6 +3,7 @@
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
 #include <cooperative_groups/scan.h>
+#include <cuda_awbarrier_primitives.h>
 
 #include "lane.cuh"
 
@@ -29,12 +30,10 @@ KERNEL(votes) {
 }
 
 KERNEL(warp_reductions) {
-#if __CUDA_ARCH__ >= 800
   const u32 x = t.word(0), peers = __match_any_sync(kAll, t.word(1) % 3);
   t.put(__reduce_add_sync(kAll, x), __reduce_min_sync(kAll, int(x)), __reduce_max_sync(peers, x));
   t.put(__reduce_and_sync(peers, x | 0xFF00), __reduce_or_sync(peers, x & 0x111),
         __reduce_xor_sync(kAll, x));
-#endif
 }
 
 /// The halves of a warp meet at different instructions.
@@ -103,6 +102,34 @@ KERNEL(cooperative_tiles) {
   const auto alike = cg::labeled_partition(warp, x % 3);
   t.put(alike.size(), alike.thread_rank(), cg::reduce(alike, x, cg::greater<u32>()),
         cg::reduce(warp, t.tame(0), cg::plus<float>()));
+}
+
+KERNEL(tiles_wider_than_a_warp) {
+  namespace cg = cooperative_groups;
+  const auto tile = cg::tiled_partition<128>(cg::this_thread_block());
+  t.put(cg::reduce(tile, t.word(0), cg::plus<u32>()));
+  t.put(tile.shfl(t.word(1), 77));
+  t.put(cg::exclusive_scan(tile, t.word(2)));
+}
+
+KERNEL(arrive_and_wait) {
+  __shared__ __mbarrier_t barrier;
+  __shared__ u32 board[kBlockThreads];
+  if (threadIdx.x == 0) __mbarrier_init(&barrier, kBlockThreads);
+  __syncthreads();
+  const auto meet = [&] {
+    const auto token = __mbarrier_arrive(&barrier);
+    for (const s64 limit = clock64() + 20'000'000;
+         !__mbarrier_test_wait(&barrier, token) && clock64() < limit;) {
+    }
+  };
+  for (int round = 0; round < kInputs; ++round) {
+    for (u32 turn = 0; turn < threadIdx.x / 64; ++turn) __nanosleep(100);
+    board[threadIdx.x] = t.word(round);
+    meet();
+    t.put(board[kBlockThreads - 1 - threadIdx.x]);
+    meet();
+  }
 }
 
 KERNEL(grid_barrier) {

@@ -96,6 +96,21 @@ KERNEL(contraction_across_branches) {
   t.put(product - c);
 }
 
+KERNEL(contraction_under_a_condition) {
+  const float a = t.tame(0), b = t.tame(1), c = t.tame(2);
+  float product;
+  asm volatile("mul.f32 %0, %1, %2;" : "=f"(product) : "f"(a), "f"(b));
+  if (t.word(0) % 3 != 0) t.put(product - c, t.precise(t.word(1) % kInputs) / 3);
+}
+
+KERNEL(contraction_of_negations) {
+  const float a = t.tame(0), b = t.tame(1), c = t.tame(2), d = t.tame(3);
+  t.put(-(a * b) - c, fabsf(a * c) - d, -(b * c) + a * d);
+  const float square = d * d;
+  t.put(square - a, square - b, square - c, 1 - square, square - 2);
+  t.put(-t.real(0), fabsf(t.real(1)));
+}
+
 /// These library functions use no approximate instruction.
 KERNEL(exact_mathematics) {
   const float a = t.tame(0) * 20, huge = t.tame(1) * 1e9F;

@@ -115,6 +115,7 @@ KERNEL(global_atomics) {
   t.put(atomicExch(mine, t.word(0)));
   t.put(atomicAnd(mine, t.word(1)));
   t.put(atomicSub(mine, 5));
+  atomicAdd(reinterpret_cast<float2*>(&t.out->scratch[32]), float2{1, float(t.id() % 7)});
 }
 
 KERNEL(shared_atomics) {
