@@ -25,6 +25,21 @@ inline void expect_given_work(std::string_view kernel, std::size_t launches, dou
   }
 }
 
+/// Each `learner` sample frees as often as it allocates. Memory that is kept for reuse was
+/// allocated in the warm-up.
+inline void expect_no_leak() {
+  for (const Sample& sample : samples("learner")) {
+    int kept = 0;
+    for (const Call* call : sample.calls) {
+      const std::string& name = sample.trace->names.at(call->name);
+      const auto has = [&](const char* word) { return name.find(word) != std::string::npos; };
+      kept += (has("Malloc") || has("Alloc") ? 1 : 0) - (has("Free") ? 1 : 0);
+    }
+    if (kept > 0)
+      fail(fmt::format("memory leaks: each run allocates {} more times than it frees", kept));
+  }
+}
+
 /// Each launch of the kernel ran beside the one before it, for the threshold's share of its time.
 inline void expect_each_beside_the_last(std::string_view kernel) {
   expect_share(fmt::format("of every {} ran beside the one before it", kernel),

@@ -7,6 +7,7 @@ namespace {
 
 void expect_steps(int steps) {
   expect_given_work("slow_step", kJobs, kKernelMs);
+  expect_no_leak();
   expect_values<std::uint32_t>("words", std::size_t{kJobs} * kThreads,
                                [=](std::size_t i) { return expected_word(seed(), i, steps); });
 }

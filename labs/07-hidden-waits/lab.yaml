@@ -24,14 +24,15 @@ parts:
           - Does every job still run all its steps, on memory that no other job uses?
           - The waits that you removed also kept the jobs apart. Jobs that overlap cannot share
             scratch memory.
-          - Give each job memory of its own, and put all its steps in job.stream.
+          - Give each job memory of its own, put all its steps in job.stream, and free what you
+            allocate.
       ordering: &ordering
         hints:
           - Which two operations does the finding name, and what makes one wait for the other?
           - A stream-ordered free counts as a write. It must come after every kernel that uses the
             memory.
-          - Allocate, launch and free in the same stream, job.stream, and share no memory between
-            jobs.
+          - Use cudaMallocAsync, the launches and cudaFreeAsync in job.stream. Plain cudaFree does not
+            wait for pool memory. Share no memory between jobs.
       overlap: {points: 10, threshold: 0.6}
       speed: {points: 20, threshold: 0.8}
   - name: scratch

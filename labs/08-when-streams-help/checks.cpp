@@ -49,16 +49,19 @@ TEST(occupancy, prediction) {
 
 TEST(predict, prediction) {
   const auto predictions = output<double>("predictions");
-  std::string table = "jobs  blocks each  predicted      ran\n";
+  std::string table = "jobs  blocks each  at once  predicted      ran\n";
   std::size_t right = 0;
   for (int i = 0; i < kWorkloadCount; ++i) {
     const std::string phase = fmt::format("streams {}", i + 1);
     const double serial_ms = median(fmt::format("serial {}", i + 1), device_ms);
     const Measure speedup = [&](const Sample& sample) { return serial_ms / device_ms(sample); };
     right += predicts(predictions.at(i), phase, speedup) ? 1 : 0;
-    table += fmt::format("{:>4}{:>13}{:>10.2f}x{:>8.2f}x\n", kWorkloads[i].jobs,
-                         samples(phase).front().kernels().at(0)->launch.blocks, predictions.at(i),
-                         median(phase, speedup));
+    const Sample first = samples(phase).front();
+    const overlap::Launch& launch = first.kernels().at(0)->launch;
+    const overlap::BlockShape shape = block_shape(first.trace->kernels.at(launch.kernel), launch);
+    const int at_once = device().sm_count * occupancy_of(device(), shape).blocks_per_sm;
+    table += fmt::format("{:>4}{:>13}{:>9}{:>10.2f}x{:>8.2f}x\n", kWorkloads[i].jobs, launch.blocks,
+                         at_once, predictions.at(i), median(phase, speedup));
   }
   illustrate(table);
   expect_all_predicted(right, kWorkloadCount);

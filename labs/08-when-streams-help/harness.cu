@@ -107,6 +107,7 @@ void predict(labkit::Harness& harness) {
                 kWorkloads[i].jobs, kWorkloads[i].quarters / 4.0, predictions[i],
                 timings[2 * i].median_ms / timings[2 * i + 1].median_ms);
   }
+
   harness.write("predictions", predictions.data(), predictions.size());
 }
 

@@ -38,7 +38,7 @@ TEST(predict, prediction) {
     right += predicts(trial.predicted_ns, phase, step_ns) ? 1 : 0;
     const double took_ns = median(phase, step_ns);
     table += fmt::format("{:>7}{:>14.0f}{:>11.0f}{:>15.0f}%\n", trial.walkers, trial.predicted_ns,
-                         took_ns, 100 * trial.walkers / took_ns / most_loads_per_ns);
+                         took_ns, 100 * std::min(1.0, trial.walkers / took_ns / most_loads_per_ns));
   }
   illustrate(table);
   expect_all_predicted(right, trials.size());

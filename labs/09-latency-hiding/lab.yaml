@@ -16,9 +16,9 @@ parts:
   - name: streams
     title: Walk and crunch in two streams
     hints:
-      - Once crunch has started, how many thread slots does an SM have left?
-      - The walk needs one warp on each SM, and needs it from the start. The crunching loses
-        nothing by being a block short.
+      - Which kernel gets to the SMs first, and what does it leave for the other?
+      - A smaller crunch grid is not enough, because warps that came first and never wait take
+        nearly every turn. The walk needs few turns, but needs them promptly.
       - Launch walk first, and crunch second, each in its own stream.
     criteria:
       values: &values

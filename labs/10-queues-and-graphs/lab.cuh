@@ -25,7 +25,7 @@ struct Simulation {
 };
 
 __global__ void exchange(unsigned* left, unsigned* right);  // Reads and writes both halves.
-__global__ void tiny_step(unsigned* half, int step);        // Takes about a microsecond.
+__global__ void tiny_step(unsigned* half, int step);        // Takes under a microsecond.
 __global__ void count_frame(unsigned* frame_count);         // Launch it as <<<1, 1>>>.
 
 // You define these.

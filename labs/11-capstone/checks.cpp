@@ -5,6 +5,7 @@ using namespace overlap::judge;
 
 TEST(pipeline, values) {
   expect_given_work("denoise", kFrames, number("denoise_ms"));
+  expect_no_leak();
   const std::size_t pixels = std::max<std::size_t>(1, kRows * scale()) * kWidth;
   const std::uint32_t input_seed = seed();
   std::vector<std::uint32_t> clean(kFrames * pixels);
@@ -12,7 +13,7 @@ TEST(pipeline, values) {
   const auto is_bright = [](std::uint32_t pixel) { return pixel >= kBright; };
 
   expect_values<std::uint32_t>("clean", clean.size(), [&](std::size_t i) { return clean[i]; });
-  expect_values<std::uint32_t>("on_return", kFrames,
+  expect_values<std::uint32_t>("ready_on_return", kFrames,
                                [&](std::size_t frame) { return clean[(frame + 1) * pixels - 1]; });
   expect_values<std::uint32_t>("counts", kFrames, [&](std::size_t frame) {
     const std::uint32_t* first = clean.data() + frame * pixels;

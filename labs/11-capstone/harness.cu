@@ -98,7 +98,7 @@ void pipeline(labkit::Harness& harness) {
   harness.inputs([&](std::uint32_t input_seed) { camera.record(input_seed); });
   harness.output("clean", camera.clean.get(), camera.clean.size(),
                  [&](size_t i) { return expected_pixel(seed, i); });
-  harness.output("on_return", last_pixels, kFrames,
+  harness.output("ready_on_return", last_pixels, kFrames,
                  [&](size_t frame) { return expected_pixel(seed, (frame + 1) * pixels - 1); });
   harness.output("counts", delivered_counts, kFrames,
                  [&](size_t frame) { return expected_bright(seed, frame, pixels); });
@@ -132,7 +132,7 @@ __global__ void denoise(const unsigned* in, unsigned* out, int pixels) {
     const uint2 pair = pairs[i];
     reinterpret_cast<uint2*>(out)[i] = {(3 * pair.x + pair.y) / 4, (3 * pair.y + pair.x) / 4};
   }
-  if (blockIdx.x == 0) labkit::wait_until(start + denoise_time);
+  if (threadIdx.x == 0) labkit::wait_until(start + denoise_time);
 }
 
 int main(int argc, char** argv) {

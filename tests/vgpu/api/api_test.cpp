@@ -116,6 +116,12 @@ TEST(Memory, ACopyCanRaceWithAStreamOrderedFree) {
   EXPECT_EQ(trace.faults[0].kind, FaultKind::stream_race);
 }
 
+TEST(Memory, APlainFreeOfPoolMemoryRacesWithItsUsers) {
+  const Trace trace = run("virtual_only", "plain_free_of_pool_memory");
+  ASSERT_FALSE(trace.faults.empty());
+  for (const Fault& fault : trace.faults) EXPECT_EQ(fault.kind, FaultKind::host_race);
+}
+
 TEST(Memory, AFreeThatStallsExcusesNoRace) {
   const Trace trace = run("virtual_only", "free_as_barrier");
   ASSERT_EQ(trace.faults.size(), 1U);

@@ -132,8 +132,12 @@ cudaError_t cudaFree(void* pointer) {
       require(allocation.freed_by == kNone);
       return release(call, address_of(pointer));
     }
-    // The program vouches that pool memory is out of use, so this waits for nothing.
+    // This waits for nothing with pool memory, so it races with any use that it has not seen end.
     require(allocation.counted);
+    const ByteRange range = allocation.range;
+    gpu().tracker.record_host(host::this_thread(),
+                              {Touch::write, call.site(), page_runs(range.address, range.bytes)},
+                              call.time());
     gpu().memory.count(allocation, false);
     if (allocation.origin == Origin::pool) retire(address_of(pointer), context);
   });

@@ -92,6 +92,15 @@ void set_after_pool_free() {
   cudaMemsetAsync(cell, 0, sizeof(int));  // mark: late_set
 }
 
+void plain_free_of_pool_memory() {
+  const auto stream = new_stream();
+  int* cell;
+  cudaMallocAsync(&cell, sizeof(int), stream);
+  write_at<<<1, 1, 0, stream>>>(cell, 0);
+  cudaFree(cell);
+  OK(cudaStreamSynchronize(stream));
+}
+
 void copy_beside_pool_free() {
   const auto owner = new_stream(), other = new_stream();
   int *cell, *result = device_cells();
@@ -142,6 +151,7 @@ int main(int argc, char** argv) {
                         {"use_after_free", use_after_free},
                         {"use_after_pool_free", use_after_pool_free},
                         {"set_after_pool_free", set_after_pool_free},
+                        {"plain_free_of_pool_memory", plain_free_of_pool_memory},
                         {"copy_beside_pool_free", copy_beside_pool_free},
                         {"attachment_outlived", attachment_outlived},
                         {"never_set", never_set},

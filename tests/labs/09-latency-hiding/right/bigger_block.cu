@@ -1,0 +1,20 @@
+// Keeps the kernel of the starter, with so many warps that the first has little to crunch.
+#include "lab.cuh"
+
+double predict_step_ns(int walkers, double latency_ns, double most_loads_per_ns) {
+  return fmax(latency_ns, walkers / most_loads_per_ns);
+}
+
+void run_two_kernels(const Job& job) {
+  walk<<<job.sms, kWarp, 0, job.first_stream>>>(job.walk);
+  crunch<<<job.crunch.items / 256, 256, 0, job.second_stream>>>(job.crunch);
+}
+
+__global__ void walk_and_crunch(Walk walking, Crunch crunching) {
+  if (threadIdx.x < kWarp) walk_one(walking, blockIdx.x * kWarp + threadIdx.x);
+  crunch_share(crunching, blockIdx.x * blockDim.x + threadIdx.x, gridDim.x * blockDim.x);
+}
+
+void run_one_kernel(const Job& job) {
+  walk_and_crunch<<<job.sms, 32 * kWarp, 0, job.first_stream>>>(job.walk, job.crunch);
+}
