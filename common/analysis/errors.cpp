@@ -25,8 +25,9 @@ bool concerns_legacy_stream(const Trace& trace, const Fault& fault) {
 
 std::string stream_race_fix(const Trace& trace, const Fault& fault) {
   std::string fix =
-      "Put both in one stream. Or call cudaEventRecord after the first, and then make the second "
-      "one's stream wait for that event with cudaStreamWaitEvent.";
+      "If each is meant to have memory of its own, give each stream its own buffer. If the second "
+      "needs the first, put both in one stream; or call cudaEventRecord after the first, and make "
+      "the second one's stream wait for that event with cudaStreamWaitEvent.";
   if (concerns(trace, fault, OperationKind::free) ||
       concerns(trace, fault, OperationKind::allocate)) {
     fix += " cudaMallocAsync and cudaFreeAsync take effect in their own stream only.";
@@ -48,8 +49,31 @@ std::string managed_access_fix(const Trace& trace, const Fault& fault) {
          "running, and wait for that stream once, so that the attach takes effect.";
 }
 
-Finding finding_of_fault(const Trace& trace, const Fault& fault) {
-  Finding finding{.message = fault.message, .operations = fault.operations};
+/// A library's kernel can have a name of several lines.
+std::string with_short_names(const Trace& trace, const Fault& fault) {
+  std::string message = fault.message;
+  for (const Index index : fault.operations) {
+    const Operation& operation = trace.operations[index];
+    if (operation.kind != OperationKind::kernel) continue;
+    const std::string full = "`" + trace.kernels[operation.launch.kernel].name + "`";
+    const std::size_t at = message.find(full);
+    if (at != std::string::npos)
+      message.replace(at, full.size(), "`" + describe(trace, operation) + "`");
+  }
+  return message;
+}
+
+std::set<Index> sites_of_plain_frees(const Trace& trace) {
+  std::set<Index> sites;
+  for (const Call& call : trace.calls) {
+    const std::string& name = trace.names[call.name];
+    if (name == "cudaFree" || name == "cuMemFree") sites.insert(call.site);
+  }
+  return sites;
+}
+
+Finding finding_of_fault(const Trace& trace, const Fault& fault, const std::set<Index>& frees) {
+  Finding finding{.message = with_short_names(trace, fault), .operations = fault.operations};
   switch (fault.kind) {
     case FaultKind::stream_race:
       finding.cause = Cause::stream_race;
@@ -61,6 +85,12 @@ Finding finding_of_fault(const Trace& trace, const Fault& fault) {
           "An asynchronous call uses its memory when it runs, not when it is issued. Wait for it "
           "with cudaStreamSynchronize or cudaEventSynchronize before the host touches these bytes, "
           "or give each piece of work a buffer of its own.";
+      if (std::any_of(fault.sites.begin(), fault.sites.end(),
+                      [&](Index site) { return frees.contains(site); })) {
+        finding.fix =
+            "cudaFree does not wait when the memory is from cudaMallocAsync. Use cudaFreeAsync, in "
+            "the stream that uses the memory.";
+      }
       break;
     case FaultKind::managed_access:
       finding.cause = Cause::managed_access;
@@ -204,9 +234,11 @@ std::vector<Finding> errors(const Trace& trace, Window window) {
         wait.call < unseen || (trace.coverage.dropped_records == 0 && wait.later_record != kNone);
     if (is_certain) list.add(finding_of_early_wait(trace, wait));
   }
+  const std::set<Index> frees =
+      trace.faults.empty() ? std::set<Index>{} : sites_of_plain_frees(trace);
   for (const Fault& fault : trace.faults) {
     if (fault.kind != FaultKind::unsupported && is_in_window(trace, fault, window)) {
-      list.add(finding_of_fault(trace, fault));
+      list.add(finding_of_fault(trace, fault, frees));
     }
   }
   return list.take();

@@ -135,9 +135,7 @@ class Narrator {
           name, delay_, mention(hold_.holder));
     }
     if (hold_.delay <= kSlack) {
-      return text +
-             "It delayed little in this run, but will keep the streams apart once nothing else "
-             "does.";
+      return text + "The streams cannot overlap across it.";
     }
     if (hold_.held == kNone) {
       return text + fmt::format("It waited {} for {}.", delay_, mention(hold_.holder));

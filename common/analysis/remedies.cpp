@@ -73,17 +73,25 @@ std::string carveout_remedy(const Evidence& evidence, const Hold& hold) {
   return fmt::format("{} Or, if the order is yours to choose, launch `{}` first.", fix, held);
 }
 
-std::string no_room_remedy(const Run& run, const Hold& hold) {
+std::string no_room_remedy(const Evidence& evidence, const Hold& hold) {
+  const Run& run = evidence.run;
   const auto priority_of = [&](Node node) {
     return run.trace.streams[run.items[node].stream].priority;
   };
   const bool has_priority = priority_of(hold.held) < priority_of(hold.holder);
+  const Launch& holder = run.operation_of(hold.holder).launch;
+  const bool has_waves = waves_of(holder, evidence.workload.shape_of(hold.holder)) > 1;
+  const char* cure = run.operation_of(hold.held).launch.blocks < holder.blocks
+                         ? "launch the smaller grid first"
+                         : "launch fewer or smaller blocks";
   return fmt::format(
       "If the GPU is full of useful work, nothing is wrong, and more streams cannot help. "
-      "Otherwise launch fewer or smaller blocks, or small kernels before big ones. {} To keep SMs "
-      "free for urgent work, give it and the bulk work a set of SMs each (a green context).",
-      has_priority ? "Its stream's priority cannot stop blocks that are running."
-                   : "A stream from cudaStreamCreateWithPriority goes first when blocks end.");
+      "Otherwise {}. {} To keep SMs free for urgent work, give it and the bulk work a set of SMs "
+      "each (a green context).",
+      cure,
+      has_waves && !has_priority
+          ? "A stream from cudaStreamCreateWithPriority goes first when blocks end."
+          : "Stream priority cannot stop blocks that are running.");
 }
 
 std::string plain_remedy(const Evidence& evidence, Cause cause, const Hold& hold) {
@@ -93,12 +101,13 @@ std::string plain_remedy(const Evidence& evidence, Cause cause, const Hold& hold
     case Cause::default_stream: return default_stream_remedy(run, hold);
     case Cause::host_sync: return host_sync_remedy(kind);
     case Cause::pageable_copy:
-      return "Allocate the host buffer with cudaMallocHost, or pin it with cudaHostRegister, "
-             "before the work starts. The copy then returns at once, so wait for its stream before "
-             "the host touches that buffer.";
+      return "Allocate the host buffer with cudaMallocHost (and free it with cudaFreeHost), or pin "
+             "it with cudaHostRegister, before the work starts. The copy then returns at once, so "
+             "wait for its stream before the host touches that buffer.";
     case Cause::blocking_free:
-      return "Free the memory after all the work has been issued, or keep one buffer and reuse it. "
-             "For device memory, cudaMallocAsync and cudaFreeAsync in the stream wait for nothing.";
+      return "Free the memory after all the work has been issued, or keep a buffer for each stream "
+             "and reuse it. For device memory, cudaMallocAsync and cudaFreeAsync in the stream "
+             "wait for nothing.";
     case Cause::lazy_loading:
       if (kind != CallKind::enqueue) {
         return "Load every module before any work starts, and each of its kernels too, with "
@@ -109,10 +118,11 @@ std::string plain_remedy(const Evidence& evidence, Cause cause, const Hold& hold
     case Cause::carveout: return carveout_remedy(evidence, hold);
     case Cause::queue_limit:
       return "Issue breadth first: every stream's first operation, then every stream's second. Or "
-             "run with CUDA_DEVICE_MAX_CONNECTIONS=32, or put the work in a graph.";
+             "put the work in a graph. Outside the labs, CUDA_DEVICE_MAX_CONNECTIONS=32 gives more "
+             "queues.";
     case Cause::separate_contexts:
       return "Use one context, such as the primary one, with a stream for each piece of work.";
-    case Cause::no_room: return no_room_remedy(run, hold);
+    case Cause::no_room: return no_room_remedy(evidence, hold);
     case Cause::copy_engine:
       if (hold.obstacle == nullptr) {
         return "The engine takes copies in the order of issue. Issue in rounds of one chunk for "
@@ -141,8 +151,7 @@ std::string remedy(const Evidence& evidence, Cause cause, const Hold& hold) {
   if (cause <= Cause::blocking_free && is_thrust_line(trace, place)) {
     fix =
         "Thrust made this call. Pass thrust::cuda::par_nosync.on(stream) as the algorithm's first "
-        "argument, and leave algorithms that return a value to the host until last. In general: " +
-        fix;
+        "argument, and leave algorithms that return a value to the host until last.";
   }
   if (place.file.empty()) fix += " To see line numbers here, build with -g -lineinfo.";
   return fix;

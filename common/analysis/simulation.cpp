@@ -16,6 +16,7 @@ namespace {
 constexpr std::uint64_t kBatchesPerKernel = 8;
 /// A kernel that takes less than this share of a resource does not notice a shortage of it.
 constexpr double kLightShare = 0.02;
+constexpr double kSaturatingShare = 0.8;
 
 class Simulation {
  public:
@@ -224,9 +225,14 @@ class Simulation {
     const std::uint64_t rounds = std::max<std::uint64_t>(
         1, std::min(waves_of(launch, shape) / kBatchesPerKernel, state.unplaced / shape.wave()));
     state.unplaced -= rounds * placement.blocks;
+    const double part =
+        static_cast<double>(rounds * placement.blocks) / static_cast<double>(launch.blocks);
+    // Blocks that only wait take their time however few they are. Those that saturate the GPU go
+    // faster with fewer beside them.
+    const double alone = workload_.alone(run_, activity.node);
+    const bool saturates = demand_of(launch, shape) >= kSaturatingShare * alone;
     Batch batch = kernel_batch(
-        index, activity.time * static_cast<double>(rounds),
-        static_cast<double>(rounds * placement.blocks) / static_cast<double>(launch.blocks));
+        index, saturates ? alone * part : activity.time * static_cast<double>(rounds), part);
     batch.placement = std::move(placement);
     begin_batch(std::move(batch));
     return state.unplaced == 0;

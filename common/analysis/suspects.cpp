@@ -126,6 +126,21 @@ class SuspectFinder {
     return last;
   }
 
+  /// Of an operation and those just ahead of it in its stream, the one that ran longest after
+  /// `since`.
+  Node slowest_behind(Node last, Nanoseconds since) const {
+    const auto time_of = [&](Node node) {
+      return run_.items[node].end - std::max(since, run_.items[node].start);
+    };
+    Node slowest = last, node = last;
+    for (std::size_t back = 0; back < kNearbySteps; ++back) {
+      node = last_followed(node, EdgeKind::stream_order);
+      if (node == kNone || time_of(node) <= 0) break;
+      if (time_of(node) > 2 * time_of(slowest)) slowest = node;
+    }
+    return slowest;
+  }
+
   /// Between threads, a blocking copy does its harm by being in the legacy stream, not by waiting.
   bool is_contended_copy(Index index) const {
     const Step& step = run_.steps[index];
@@ -142,6 +157,7 @@ class SuspectFinder {
     }
     if (hold.holder != kNone) {
       hold.delay = std::max<Nanoseconds>(0, run_.items[hold.holder].end - run_.items[node].issued);
+      hold.holder = slowest_behind(hold.holder, run_.items[node].issued);
     }
     return hold;
   }
@@ -194,10 +210,9 @@ class SuspectFinder {
     for (const Node input : evidence_.needs.of_node[node]) {
       needed = std::max(needed, run_.items[input].end);
     }
-    const Nanoseconds delay =
-        std::min(run_.items[before].end - needed, run_.items[before].duration());
+    const Nanoseconds delay = run_.items[before].end - needed;
     if (delay > kSlack && intents_[item.step] != Intent::preparation) {
-      add(Cause::same_stream, {item.step, before, node, delay});
+      add(Cause::same_stream, {item.step, slowest_behind(before, needed), node, delay});
     }
   }
 
@@ -206,9 +221,12 @@ class SuspectFinder {
   void check_launch_rate() {
     Node latest = kNone;
     Index step = 0;
+    bool was_held = false;  // The host, by a copy, free or load since the last operation.
     for (Node node = 0; node < run_.items.size(); ++node) {
       const Item& item = run_.items[node];
       for (; step < item.step; ++step) {
+        was_held =
+            was_held || (run_.steps[step].wait && !is_explicit_wait(run_.call_of(step).kind));
         // On the virtual GPU, the idle time after a wait is that wait's own finding.
         const bool is_apart = run_.trace.device.is_virtual || intents_[step] == Intent::measurement;
         if (is_apart && is_explicit_wait(run_.call_of(step).kind)) latest = kNone;
@@ -219,7 +237,7 @@ class SuspectFinder {
         const Hold hold{item.step, latest, node, item.start - run_.items[latest].end};
         const bool is_piece = item.lane != Lane::kernel && could_be_batched(evidence_, hold) &&
                               run_.operation_of(node).transfer.bytes <= kTinyCopyBytes;
-        const bool went_at_once = hold.delay > 0 && item.start - item.issued < kSlack;
+        const bool went_at_once = hold.delay > 0 && !was_held && item.start - item.issued < kSlack;
         const Step& call = run_.steps[item.step];
         const Nanoseconds issuing = call.wait ? 0 : call.end - call.start;
         if (hold.delay >= 0 && hold.delay < issuing + kLaunchPause && (is_piece || went_at_once)) {
@@ -227,6 +245,7 @@ class SuspectFinder {
         }
       }
       if (latest == kNone || item.end > run_.items[latest].end) latest = node;
+      was_held = false;
     }
   }
 

@@ -189,7 +189,10 @@ class Planner {
   void link_guarantees(Node node, Index to, Nanoseconds latency) {
     for (const Edge& edge : run_.ordering.predecessors(node)) {
       const bool is_barrier = edge.kind == EdgeKind::legacy_barrier && run_.is_legacy(edge.from);
-      const Index from = is_barrier ? planned(edge.from).barrier : planned(edge.from).in_stream;
+      Index from = is_barrier ? planned(edge.from).barrier : planned(edge.from).in_stream;
+      // An event that has left the legacy stream no longer stands for every stream's work.
+      const Planned other = planned(edge.from);
+      if (edge.kind == EdgeKind::event_wait && other.barrier != other.in_stream) from = other.own;
       link(from, to, latency);
       if (edge.kind != EdgeKind::legacy_barrier && edge.kind != EdgeKind::event_wait) continue;
       const Index joined = add_point();

@@ -105,8 +105,8 @@ Finding finding_of(const Evidence& evidence, const Culprit& culprit) {
   finding.message = message_for(evidence, suspect, worst) + fellow_lines(run, suspect, worst);
   if (culprit.is_masked) {
     finding.message +=
-        " Curing this alone gains little, because something else keeps the same work apart. The "
-        "time lost is its cost once that is cured too.";
+        " Something else keeps the same work apart as well, so curing this alone gains little: the "
+        "time is won back once both are cured.";
   }
   if (culprit.is_estimate && culprit.lost) {
     finding.message += " The time lost is scaled up from a part of the run.";

@@ -189,7 +189,9 @@ class DeviceSweep {
     // Blocks that found room late ran for no longer than the kernel then had left.
     const std::uint64_t rounds = (launch.blocks - 1) / done.placement.blocks + 1;
     const auto slots = static_cast<double>(rounds * done.placement.blocks);
-    return std::min(done.block_time / slots, done.last_stretch);
+    const double least =
+        std::min(done.work, demand_of(launch, workload_.shape_of(done.node))) / waves;
+    return std::max(least, std::min(done.block_time / slots, done.last_stretch));
   }
 
   void explain_wait(Node node) {
@@ -265,7 +267,10 @@ class DeviceSweep {
       const Running* holder = largest_kernel(node, set_another_split);
       blame(Cause::carveout, holder != nullptr ? holder : largest_kernel(node, is_local), room);
     }
-    if (room_at_any_split < wanted_by(node)) {
+    // A grid of many waves hardly notices that its first is a little short.
+    const bool hardly_notices = run_.operation_of(node).launch.blocks > shape.wave() &&
+                                2 * room_at_any_split > shape.wave();
+    if (room_at_any_split < wanted_by(node) && !hardly_notices) {
       blame(Cause::no_room, largest_kernel(node, is_local), room_at_any_split,
             room_of(node).scarcest(shape));
     }
@@ -290,6 +295,11 @@ Workload::Workload(const Run& run) : shape_index(run.items.size(), kNone), time(
 double Workload::alone(const Run& run, Node node) const {
   if (run.items[node].lane != Lane::kernel) return time[node];
   return time[node] * static_cast<double>(waves_of(run.operation_of(node).launch, shape_of(node)));
+}
+
+double demand_of(const Launch& launch, const GridShape& shape) {
+  return std::max(static_cast<double>(launch.issue_demand) / std::max(1, shape.sms.size()),
+                  static_cast<double>(launch.memory_demand));
 }
 
 std::uint64_t waves_of(const Launch& launch, const GridShape& shape) {

@@ -42,6 +42,9 @@ struct Workload {
   double room_used = 0;  ///< The time in which kernels ran, weighted by how full the SMs were.
 };
 
+/// The least time that the launch's arithmetic or its traffic takes; 0 on a real GPU.
+double demand_of(const Launch& launch, const GridShape& shape);
+
 /// How many waves of blocks the launch takes on an idle GPU.
 std::uint64_t waves_of(const Launch& launch, const GridShape& shape);
 

@@ -92,6 +92,27 @@ TEST(SameStream, IsOnlyForIndependentWork) {
   expect_none(script.findings(Severity::note));
 }
 
+TEST(SameStream, LooksPastTinyOperationsToTheSlowOne) {
+  constexpr Transfer kWord{4, MemoryKind::pinned, MemoryKind::device};
+  Script script;
+  const Index stream = script.stream();
+  script.launch(10, stream, {0, 3 * kMs});
+  script.copy(11, stream, {3 * kMs, 3 * kMs + kUs}, kWord).conflicts = {0};
+  script.copy(12, stream, {3 * kMs + kUs, 3 * kMs + 2 * kUs}, kWord);
+  script.launch(13, stream, {3 * kMs + 2 * kUs, 6 * kMs}).conflicts = {2};
+  expect_only(script.findings(Severity::note), Cause::same_stream, {12, 10}, 3);
+}
+
+TEST(SameStream, SeesThatArithmeticFitsBesideWaiting) {
+  Script script;
+  const Index stream = script.stream();
+  script.launch(10, stream, {0, 3 * kMs}, "walk").launch.blocks = 132;
+  Launch& crunch = script.launch(11, stream, {3 * kMs, 6 * kMs}, "crunch").launch;
+  crunch.blocks = 132 * 8;
+  crunch.issue_demand = 132 * 3 * kMs;
+  expect_only(script.findings(Severity::note), Cause::same_stream, {11, 10}, 3);
+}
+
 TEST(LaunchBound, IsOnlyForAGpuThatWaitsForTheHost) {
   for (const Nanoseconds duration : {kUs / 2, 30 * kUs}) {
     Script script;

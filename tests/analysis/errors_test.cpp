@@ -18,6 +18,17 @@ TEST(Errors, FoldFaultsAtTheSameLines) {
   expect_none(errors(script.trace, {.start = kMs}));
 }
 
+TEST(Errors, ShortenKernelNamesAndKnowAFreeOfPoolMemory) {
+  Script script;
+  script.launch(10, script.stream(), {0, kMs}, "lib::scale<float>");
+  script.call(11, CallKind::other, "cudaFree");
+  script.trace.faults = {
+      {FaultKind::host_race, "Kernel `lib::scale<float>` runs.", 0, {script.site(11)}, {0}}};
+  const Finding finding = expect_only(errors(script.trace), Cause::host_race, {11, 10});
+  EXPECT_EQ(finding.message, "Kernel `scale` runs.");
+  expect_mentions(finding.fix, "cudaFreeAsync");
+}
+
 TEST(Errors, ComeBeforeWarnings) {
   Script script;
   script.launch(10, script.stream(), {0, kMs});

@@ -193,6 +193,22 @@ TEST(DefaultStream, NamesTheCallThatPartsTheStreams) {
   expect_only(script.findings(), Cause::default_stream, {11, 10, 12}, 2);
 }
 
+TEST(DefaultStream, IsStillNamedWhenAnEventThereOrdersTheWork) {
+  Script script;
+  for (Index job = 0; job < 2; ++job) {
+    const Index stream = script.stream(StreamKind::blocking);
+    const Nanoseconds at = job * 4 * kMs;
+    script.launch(10, Script::kLegacy, {at, at + 100 * kUs}, "decode");
+    script.record(11, Script::kLegacy, job);
+    script.wait(12, stream, job);
+    script.launch(13, stream, {at + 100 * kUs, at + 4 * kMs}).conflicts = {2 * job};
+  }
+  const std::vector<Finding> findings = script.findings();
+  ASSERT_EQ(findings.size(), 1U);
+  EXPECT_EQ(findings[0].cause, Cause::default_stream);
+  EXPECT_NEAR(findings[0].lost_ms.value(), 3.9, 0.1);
+}
+
 TEST(Findings, ComeCostliestFirst) {
   Script script;
   const std::array streams = {script.stream(), script.stream(), script.stream()};
