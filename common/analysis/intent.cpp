@@ -54,6 +54,9 @@ class IntentFinder {
 
   void survey(Node node) {
     const Item& item = run_.items[node];
+    const Nanoseconds earlier =
+        node == 0 ? run_.steps[item.step].start : streams_busy_until_.back();
+    streams_busy_until_.push_back(run_.is_legacy(node) ? earlier : std::max(earlier, item.end));
     for (const Node input : needs_.of_node[node]) {
       if (run_.items[input].stream != item.stream) feeds_another_stream_[input] = true;
     }
@@ -226,7 +229,7 @@ class IntentFinder {
     }
     const Index first = legacy_sites_.try_emplace(run_.site_of(node), index).first->second;
     if (first < last_stream_kernel_ || run_.items[node].lane == Lane::download) return false;
-    if (step.running != kNone && !run_.is_legacy(step.running)) return false;
+    if (streams_busy_until_[node] > step.start) return false;
     return !has_free_kernel && (!is_kernel(node) || feeds_another_stream_[node]);
   }
 
@@ -237,6 +240,8 @@ class IntentFinder {
   std::vector<KernelHistory> kernels_;
   std::vector<bool> works_with_others_;     ///< By stream.
   std::vector<bool> feeds_another_stream_;  ///< By node.
+  std::vector<Nanoseconds>
+      streams_busy_until_;  ///< By node: with what was issued up to it, the legacy stream aside.
   std::vector<Nanoseconds> phase_borders_;
   std::unordered_map<Index, Index> legacy_sites_;  ///< The first step at each, in this part.
   Index last_stream_kernel_ = 0;

@@ -80,7 +80,7 @@ class RunReader {
     step.start = call.start;
     step.end = std::max(call.start, or_last(call.end));
     step.gap = std::max<Nanoseconds>(0, call.start - thread.last_end);
-    if (end_of(before.latest) > call.start) step.running = before.latest;
+
     thread.last_end = step.end;
 
     if (call.kind == CallKind::load_module || load_ends_.contains(index)) read_load(step, before);
@@ -177,9 +177,9 @@ class RunReader {
         item.follows = std::max(item.follows, loaded);
       }
     }
-    if (step.running != kNone && run_.is_legacy(node) && run_.is_legacy(step.running) &&
-        run_.thread_of(node) != run_.thread_of(step.running)) {
-      run_.contending_threads.insert({run_.thread_of(node), run_.thread_of(step.running)});
+    if (end_of(context.latest) > step.start && run_.is_legacy(node) &&
+        run_.is_legacy(context.latest) && run_.thread_of(node) != run_.thread_of(context.latest)) {
+      run_.contending_threads.insert({run_.thread_of(node), run_.thread_of(context.latest)});
     }
     context.latest = later_of(context.latest, node);
     if (item.lane == Lane::kernel) context.latest_kernel = later_of(context.latest_kernel, node);

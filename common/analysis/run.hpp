@@ -50,7 +50,6 @@ struct Step {
   bool awaits_all = false;    ///< For all earlier work of its context, not for Run::awaited.
   bool holds_host = true;     ///< A load may hold only the device's later work.
   Node latest = kNone;        ///< The last to end of the operations awaited.
-  Node running = kNone;       ///< The last to end of those that were unfinished at the call.
 };
 
 /// The calls of one window, with what ordered them and when each thing happened. Whatever had not

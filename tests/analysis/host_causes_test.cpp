@@ -209,6 +209,18 @@ TEST(DefaultStream, IsStillNamedWhenAnEventThereOrdersTheWork) {
   EXPECT_NEAR(findings[0].lost_ms.value(), 3.9, 0.1);
 }
 
+TEST(DefaultStream, DoesNotTakeASecondCallThereForSetUp) {
+  Script script;
+  script.launch(10, script.stream(StreamKind::blocking), {0, 2 * kMs});
+  const Transfer word{4};
+  script.copy(11, Script::kLegacy, {2 * kMs, 2 * kMs + kUs}, word);
+  script.copy(12, Script::kLegacy, {2 * kMs + kUs, 2 * kMs + 2 * kUs}, word);
+  script.record(13, Script::kLegacy, 0);
+  script.launch(14, script.stream(StreamKind::blocking), {2 * kMs + 2 * kUs, 4 * kMs}, "next")
+      .conflicts = {1, 2};
+  expect_only(script.findings(), Cause::default_stream, {11, 10, 13, 12}, 2);
+}
+
 TEST(Findings, ComeCostliestFirst) {
   Script script;
   const std::array streams = {script.stream(), script.stream(), script.stream()};
