@@ -67,6 +67,7 @@ Checker::Checker(CheckerSettings settings)
 
 std::vector<LabResult> Checker::check(const std::string& lab_name) const {
   const Lab lab = rubric_.applied_to(load_lab(lab_name));
+  rubric_.require_given_files(lab);
   const Answer answer = read_answer(settings_.answer.path_for(lab));
   const Style style = Style::of(stdout);
   const VettingWorkbench as_graded;

@@ -35,6 +35,11 @@ Topic topic_for(const Lab& lab, const std::string& failed) {
 std::string next_hints(const Lab& lab, Progress& progress) {
   const std::string& command = installation().command;
   if (progress.verdict == "pass") return lab.name + " passed its last check: it needs no hint.\n";
+  if (progress.verdict == "inconclusive") {
+    return fmt::format(
+        "Nothing failed, but the last check could not judge it all. `{} check {}` says why.\n",
+        command, lab.number());
+  }
   if (progress.failed == kFailedToBuild) {
     return fmt::format("It did not compile. Mend the first error that `{} check {}` shows.\n",
                        command, lab.number());

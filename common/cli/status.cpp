@@ -15,6 +15,8 @@ namespace {
 std::string standing_text(const Lab& lab, const Progress& progress, const Style& style) {
   if (progress.ever_passed) return style.paint(Ink::green, "passed");
   if (progress.verdict.empty()) return style.paint(Ink::faint, fmt::format("{} min", lab.minutes));
+  if (progress.verdict == name_of(Verdict::inconclusive))
+    return style.paint(Ink::yellow, progress.verdict);
   return style.paint(Ink::yellow, fmt::format("{:.3g}/100", progress.score));
 }
 

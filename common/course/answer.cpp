@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "course/files.hpp"
+#include "report/text.hpp"
 #include "trace/crc32.hpp"
 
 namespace overlap {
@@ -31,7 +33,8 @@ std::string Answer::translation_unit() const {
 Answer make_answer(std::string name, std::string bytes) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (bytes.starts_with(kByteOrderMark)) bytes.erase(0, kByteOrderMark.size());
-  std::erase(bytes, '\r');
+  bytes = replaced(bytes, "\r\n", "\n");
+  std::ranges::replace(bytes, '\r', '\n');
   return {std::move(name), std::move(bytes)};
 }
 

@@ -24,7 +24,7 @@ std::vector<Source> quotable_sources(const Lab& lab, const Answer& answer) {
 BuiltAnswer build_answer(const Lab& lab, const Answer& answer, const CheckOptions& options,
                          const ScratchFolder& scratch, std::uint32_t seed) {
   const bool has_real = !options.target.is_virtual();
-  const BuiltAnswer built{
+  BuiltAnswer built{
       .real_program = scratch / "real/lab",
       .virtual_program = scratch / "virtual/lab",
       .virtual_target = has_real ? choose_target("virtual") : options.target,

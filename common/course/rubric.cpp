@@ -4,9 +4,11 @@
 
 #include <cmath>
 
+#include "course/answer.hpp"
 #include "course/files.hpp"
 #include "course/installation.hpp"
 #include "course/yaml_file.hpp"
+#include "trace/crc32.hpp"
 
 namespace overlap {
 namespace {
@@ -45,7 +47,23 @@ void read_changes(const std::string& lab_name, const YAML::Node& node, Rubric& r
   if (rubric.applied_to(lab).total_points() == 0) reject(node, lab.name + " has no points left");
 }
 
+std::uint32_t checksum_of_given_files(const Lab& lab) {
+  std::string all = read_answer(lab.folder + "/checks.cpp").text;
+  for (const LabSource& source : lab.sources) all += read_answer(source.path).text;
+  for (const std::string& header : lab.headers) all += read_answer(header).text;
+  return crc32(all);
+}
+
 }  // namespace
+
+void Rubric::require_given_files(const Lab& lab) const {
+  const auto found = given.find(lab.name);
+  if (found == given.end() || found->second == checksum_of_given_files(lab)) return;
+  throw std::runtime_error(fmt::format(
+      "a header has been added to {}, or a file there other than exercise.cu has been changed. "
+      "Only exercise.cu is graded: move your code into it, and put the rest back as it came",
+      display_path(lab.folder)));
+}
 
 Lab Rubric::applied_to(Lab lab) const {
   for (const Change& change : changes) {
@@ -61,7 +79,8 @@ Rubric load_rubric(const std::string& path) {
   Rubric rubric{.path = path.empty() ? installation().course + "/" + kRubricFile : path};
   if (path.empty() && !path_exists(rubric.path)) return {};
   read_yaml(rubric.path, [&](const YAML::Node& root) {
-    allow_keys(root, {"device", "labs"});
+    allow_keys(root, {"device", "labs", "given"});
+    rubric.given = value_or(root, "given", rubric.given);
     rubric.device = value_or<std::string>(root, "device", "");
     for (const auto& entry : root["labs"]) {
       read_changes(find_lab(entry.first.Scalar()), entry.second, rubric);
@@ -81,6 +100,9 @@ std::string rubric_text(const std::string& device, const std::vector<Lab>& labs)
       }
     }
   }
+  text += "given:\n";
+  for (const Lab& lab : labs)
+    text += fmt::format("  {}: {}\n", lab.name, checksum_of_given_files(lab));
   return text;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,11 +22,16 @@ struct Rubric {
   std::string path;    ///< Empty if there is none.
   std::string device;  ///< The one that grades; empty if none is fixed.
   std::vector<Change> changes;
+  std::map<std::string, std::uint32_t>
+      given;  ///< By lab, a checksum of all its code but the exercise.
 
   /// The --device to grade on: the one asked for, else this rubric's, else the virtual GPU.
   std::string grading_device(const std::string& asked) const {
     return !asked.empty() ? asked : !device.empty() ? device : "virtual";
   }
+
+  /// Throws if the lab's other files are not those that it will be graded with.
+  void require_given_files(const Lab& lab) const;
 
   /// The lab, with this rubric's points and thresholds.
   Lab applied_to(Lab lab) const;

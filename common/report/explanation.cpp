@@ -50,7 +50,7 @@ std::string listed_findings(const Trace& trace, std::vector<Finding> findings, c
   if (findings.empty()) return "Nothing was found.\n";
   const std::size_t left_out = findings.size() - std::min(findings.size(), kMostFindings);
   findings.resize(findings.size() - left_out);
-  const std::string text = findings_text(findings, trace.sources, style);
+  std::string text = findings_text(findings, trace.sources, style);
   if (left_out == 0) return text;
   return text + fmt::format("\n{} lesser findings are in --json and --html.\n", left_out);
 }

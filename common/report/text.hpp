@@ -20,7 +20,7 @@ std::string printable_line(std::string_view text);
 std::string escape_html(std::string_view text);
 
 /// The text with each `from` in it replaced.
-std::string replaced(std::string text, std::string_view from, std::string_view to);
+std::string replaced(std::string_view text, std::string_view from, std::string_view to);
 
 /// The columns that valid UTF-8 takes, at one for each code point.
 std::size_t columns_of(std::string_view text);

@@ -31,7 +31,7 @@ TEST(FindLab, ListsTheNearOnes) {
 }
 
 TEST(Answer, IsTheSameHoweverItWasSaved) {
-  const Answer windows = make_answer("a.cu", "\xEF\xBB\xBFint a;\r\nint b;\r\n");
+  const Answer windows = make_answer("a.cu", "\xEF\xBB\xBFint a;\r\nint b;\r");
   EXPECT_EQ(windows.text, "int a;\nint b;\n");
   EXPECT_EQ(windows.seed(), make_answer("b.cu", "int a;\nint b;\n").seed());
   EXPECT_NE(windows.seed(), make_answer("a.cu", "int a;\n").seed());
@@ -89,6 +89,14 @@ TEST_F(RubricFile, ReadsWhatAHandoutWrites) {
   const std::string text = rubric_text("virtual:t4", {lab_});
   const Rubric rubric = read("\xEF\xBB\xBF" + text);
   EXPECT_EQ(rubric_text(rubric.device, {rubric.applied_to(lab_)}), text);
+}
+
+TEST_F(RubricFile, NoticesAHeaderThatGradingWouldLack) {
+  const Rubric rubric = read(rubric_text("virtual", {lab_}));
+  EXPECT_NO_THROW(rubric.require_given_files(lab_));
+  write_file(scratch_ / "mine.cuh", "int mine;");
+  lab_.headers.push_back(scratch_ / "mine.cuh");
+  EXPECT_TRUE(throws_with("Only exercise.cu", [&] { rubric.require_given_files(lab_); }));
 }
 
 TEST_F(RubricFile, NamesEachSlip) {

@@ -98,7 +98,8 @@ void expect_wrong(const Lab& lab, const std::string& file, const std::string& de
 /// Recordings hold no large outputs, so the gates are left to the live runs.
 std::vector<judge::Answer> rejudge(const Lab& lab, const Part& part, const std::string& folder) {
   PartRun run{.seed = kRecordedSeed};
-  for (const std::string& process : names_in(folder)) run.folders.push_back(folder + "/" + process);
+  const std::string prefix = folder + "/";
+  for (const std::string& process : names_in(folder)) run.folders.push_back(prefix + process);
   std::vector<judge::Answer> answers;
   for (const Criterion& criterion : part.criteria) {
     if (criterion.points > 0 && criterion.device.empty()) {

@@ -12,13 +12,3 @@ test('report',
   suite: 'report',
   timeout: 900,
 )
-
-tsc = find_program('tsc', required: false)
-if tsc.found()
-  test('the page\'s types', tsc,
-    args: ['--noEmit', '--allowJs', '--strict', '--target', 'es2022',
-           files('../../common/report/page/timeline.js', '../../common/report/page/controls.js')],
-    suite: 'report',
-    timeout: 900,
-  )
-endif

@@ -55,8 +55,8 @@ bool next_chunk(Counter* begin, Counter* end) {
   catch_up_if_far_ahead();
   member.chunk_begin = loop.handed_out;
   member.chunk_end = loop.handed_out += std::min(loop.chunk, loop.count - loop.handed_out);
-  *begin = static_cast<Counter>(loop.first + member.chunk_begin * loop.step);
-  *end = static_cast<Counter>(loop.first + member.chunk_end * loop.step);
+  *begin = loop.first + member.chunk_begin * loop.step;
+  *end = loop.first + member.chunk_end * loop.step;
   return member.chunk_end > member.chunk_begin;
 }
 

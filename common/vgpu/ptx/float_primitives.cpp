@@ -42,12 +42,12 @@ float hyperbolic_tangent(float a) { return canonical(std::tanh(a)); }
 template <class T, class Bits>
 T smaller(T a, T b) {
   const T tie = std::bit_cast<T>(std::bit_cast<Bits>(a) | std::bit_cast<Bits>(b));
-  return canonical(a == b ? tie : ((a < b) | (b != b)) ? a : b);
+  return canonical(a == b ? tie : (a < b || std::isnan(b)) ? a : b);
 }
 template <class T, class Bits>
 T larger(T a, T b) {
   const T tie = std::bit_cast<T>(std::bit_cast<Bits>(a) & std::bit_cast<Bits>(b));
-  return canonical(a == b ? tie : ((a > b) | (b != b)) ? a : b);
+  return canonical(a == b ? tie : (a > b || std::isnan(b)) ? a : b);
 }
 template <class T>
 T saturate(T a) {
@@ -66,9 +66,14 @@ To to_integer(From a) {
   using Limits = std::numeric_limits<To>;
   constexpr To kNan = sizeof(To) + sizeof(From) == 8 ? 0 : To{1} << (8 * sizeof(To) - 1);
   constexpr From kLeast = Limits::min();
-  constexpr From kTooLarge = From{2} * (Limits::max() / 2 + 1);
-  const auto inside = static_cast<To>(((a > kLeast) & (a < kTooLarge)) ? a : 0);
-  return a != a ? kNan : a <= kLeast ? Limits::min() : a >= kTooLarge ? Limits::max() : inside;
+  constexpr To kTopBit = Limits::max() / 2 + 1;
+  constexpr From kTooLarge = From{2} * kTopBit;
+  const bool fits = (a > kLeast) & (a < kTooLarge);
+  const auto inside = static_cast<To>(fits ? a : 0);
+  return std::isnan(a)    ? kNan
+         : a <= kLeast    ? Limits::min()
+         : a >= kTooLarge ? Limits::max()
+                          : inside;
 }
 
 /// Rounds to odd, so that rounding again to 16 bits gives what one rounding would.
