@@ -2,9 +2,7 @@ common_dep = declare_dependency(include_directories: '.', dependencies: fmt_dep)
 
 foreach part : ['trace', 'ordering', 'vgpu/ptx', 'vgpu/scheduler', 'vgpu/tracking', 'vgpu/host',
                 'vgpu', 'record', 'analysis', 'report', 'judge', 'course', 'cli']
-  if fs.exists(part / 'meson.build')
-    subdir(part)
-  endif
+  subdir(part)
 endforeach
 
 install_subdir('labkit', install_dir: get_option('includedir'))

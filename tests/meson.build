@@ -1,7 +1,5 @@
 foreach part : ['support', 'trace', 'ordering', 'vgpu/ptx', 'vgpu/scheduler', 'vgpu/tracking',
                 'vgpu/host', 'vgpu/api', 'record', 'analysis', 'report', 'labkit', 'judge', 'course',
                 'cli', 'cases', 'labs', 'bench']
-  if fs.exists(part / 'meson.build')
-    subdir(part)
-  endif
+  subdir(part)
 endforeach

@@ -11,8 +11,8 @@ config = configuration_data({
   'cuda_version': run_command(nvcc, '--version', check: true).stdout().split(', V')[1].split()[0],
   'host_compiler': find_program(cxx.cmd_array()[-1]).full_path(),
   'architectures': ' '.join(run_command(nvcc, '--list-gpu-code', check: true).stdout().split()),
-  'virtual_compile_flags': ' '.join(get_variable('vgpu_compile_flags', [])),
-  'virtual_link_flags': ' '.join(get_variable('vgpu_link_flags', [])),
+  'virtual_compile_flags': ' '.join(vgpu_compile_flags),
+  'virtual_link_flags': ' '.join(vgpu_link_flags),
 })
 configure_file(input: 'config.hpp.in', output: 'config.hpp', configuration: config)
 

@@ -13,7 +13,7 @@ runtime_errors = custom_target('runtime-errors',
   capture: true,
 )
 
-# Apart, so that even a unity build keeps its definitions from CUDA's declarations.
+# Apart, to keep its definitions from CUDA's declarations.
 refused_functions = static_library('refused', 'api/refused.cpp', toolkit_symbols,
   override_options: ['optimization=0'],
   pic: true,
@@ -32,8 +32,6 @@ vgpu_library = shared_library('overlap-vgpu',
   'api/entry/registration.cpp', 'api/entry/sets.cpp', 'api/entry/streams.cpp',
   toolkit_symbols, runtime_errors,
   dependencies: [cuda_headers_dep, host_dep, ordering_dep, ptx_dep, scheduler_dep, dependency('dl')],
-  # Every file has the same large headers.
-  override_options: ['unity=on', 'unity_size=16'],
   link_whole: refused_functions,
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
   link_depends: 'exports.map',

@@ -13,5 +13,6 @@ benchmark('ordering',
     dependencies: [ordering_dep, benchmark_dep],
     build_by_default: false,
   ),
+  suite: 'ordering',
   timeout: 900,
 )

@@ -9,5 +9,5 @@ test_support_dep = declare_dependency(
 )
 
 # A test that runs CUDA programs gives these as `depends` and `env`, so that it starts no Ninja.
-program_test_depends = [overlap_program, get_variable('vgpu_library', []), get_variable('record_library', [])]
+program_test_depends = [overlap_program, vgpu_library, record_library]
 program_test_env = {'OVERLAP_PREBUILT': '1', 'OVERLAP_PROGRAM': overlap_program.full_path()}

@@ -35,5 +35,6 @@ benchmark('executor',
     override_options: ['optimization=2'],
     build_by_default: false,
   ),
+  suite: 'ptx',
   timeout: 900,
 )

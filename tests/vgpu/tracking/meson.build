@@ -14,5 +14,6 @@ benchmark('tracking',
     dependencies: [tracking_dep, benchmark_dep],
     build_by_default: false,
   ),
+  suite: 'tracking',
   timeout: 900,
 )

@@ -1,14 +1,14 @@
 #!/usr/bin/env bash
 # Draws the manual's timelines from the runs that the tests recorded on a real GPU.
 set -euo pipefail
-cd "$(dirname "$0")/../.."
+cd "$(dirname "$0")/../../.."
 
 draw() {
   local picture=$1 lab=$2 part=$3 answer
   for answer in starter solution; do
     # A starter has findings, which make the status 1.
     ./overlap explain "tests/labs/$lab/recorded/$answer/$part/0/run.trace" --phase learner \
-      --svg "docs/pictures/$picture-$answer.svg" >/dev/null || (($? == 1))
+      --svg "docs/concepts/pictures/$picture-$answer.svg" >/dev/null || (($? == 1))
   done
 }
 
