@@ -1,17 +1,19 @@
 #!/usr/bin/env bash
 # Draws the manual's timelines from the runs that the tests recorded on a real GPU.
 set -euo pipefail
-cd "$(dirname "$0")/../../.."
+cd "$(dirname "$0")"
+top=../../..
 
 draw() {
-  local picture=$1 lab=$2 part=$3 answer
-  for answer in starter solution; do
-    # A starter has findings, which make the status 1.
-    ./overlap explain "tests/labs/$lab/recorded/$answer/$part/0/run.trace" --phase learner \
-      --svg "docs/concepts/pictures/$picture-$answer.svg" >/dev/null || (($? == 1))
-  done
+  local picture=$1 lab=$2 run=$3 phase=${4-learner}
+  # A finding makes the status 1.
+  "$top/overlap" explain "$top/tests/labs/$lab/recorded/$run/0/run.trace" --phase "$phase" \
+    --svg "$picture.svg" >/dev/null || (($? == 1))
 }
 
-draw pipeline 01-simple-streams pipeline
-draw carveout 03-carveout-ordering order
-draw default-stream 06-default-stream streams
+draw pipeline-before 01-simple-streams solution/pipeline baseline
+draw pipeline-after 01-simple-streams solution/pipeline
+draw carveout-before 03-carveout-ordering starter/order
+draw carveout-after 03-carveout-ordering solution/order
+draw default-stream-before 06-default-stream starter/streams
+draw default-stream-after 06-default-stream solution/streams
