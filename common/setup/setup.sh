@@ -167,7 +167,12 @@ install_extras_for() {
 
 build_tool() {
   # Meson lists the labs when it configures, so a new one means configuring again.
-  [[ ! $root/labs -nt $build/build.ninja ]] || quietly meson setup --reconfigure "$build" "$root"
+  local path
+  for path in "$root/labs" "$root"/labs/*/lab.yaml; do
+    [[ $path -nt $build/build.ninja ]] || continue
+    quietly meson setup --reconfigure "$build" "$root"
+    break
+  done
   if [[ -t 2 && ! -e $build/common/cli/overlap ]]; then
     ninja -C "$build" common/cli/overlap || exit 2
   else
