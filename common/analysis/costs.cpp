@@ -4,6 +4,8 @@
 #include <map>
 #include <set>
 
+#include "analysis/refills.hpp"
+
 namespace overlap::analysis {
 namespace {
 
@@ -13,7 +15,6 @@ constexpr double kLeastLostShare = 0.02;
 /// A wait that prevents no overlap, but leaves the GPU idle, has to cost far more.
 constexpr double kLeastIdleLoss = 500 * kMicrosecond;
 constexpr double kLeastIdleShare = 0.2;
-constexpr Nanoseconds kWakeAndIssue = 20 * kMicrosecond;
 /// Lines of one cause become one finding if curing them together gains this much more than apart.
 constexpr double kJointGain = 1.2;
 
@@ -36,13 +37,23 @@ struct Gain {
 
 bool is_warning(const Suspect& suspect) { return severity_of(suspect.cause) == Severity::warning; }
 
+/// Creating a second context takes so long that, beside it, no loss would seem to matter.
+double time_at_stake(const Evidence& evidence) {
+  const std::vector<Context>& contexts = evidence.run.trace.contexts;
+  const auto is_root = [](const Context& context) { return context.parent == kNone; };
+  return std::count_if(contexts.begin(), contexts.end(), is_root) > 1
+             ? evidence.workload.busy
+             : static_cast<double>(evidence.run.span);
+}
+
 class Appraiser {
  public:
   Appraiser(const Evidence& evidence, const std::vector<Suspect>& suspects)
       : evidence_(evidence),
         run_(evidence.run),
         suspects_(suspects),
-        least_(std::max(kLeastLoss, kLeastLostShare * static_cast<double>(run_.span))) {}
+        refill_times_(refill_times(run_)),
+        least_(std::max(kLeastLoss, kLeastLostShare * time_at_stake(evidence))) {}
 
   std::vector<Culprit> find() {
     std::map<Cause, std::vector<Culprit>> by_cause;
@@ -141,20 +152,14 @@ class Appraiser {
   }
 
   /// What the holds cost in any case, which shifts the streams against each other and prevents no
-  /// overlap: the loading itself, and waking to refill the awaited stream, as in double buffering.
+  /// overlap: the loading itself, and refilling the awaited stream.
   double latency_of(const Suspect& suspect) const {
     Nanoseconds latency = 0;
     for (const Hold& hold : suspect.holds) {
       const Step& step = run_.steps[hold.step];
       if (suspect.cause == Cause::lazy_loading)
         latency += std::max<Nanoseconds>(0, step.end - run_.woke(step));
-      const bool has_more_work = hold.holder != kNone && step.end_node < run_.items.size();
-      if (!has_more_work || !is_explicit_wait(run_.call_of(hold.step).kind)) continue;
-      const Index stream = run_.items[hold.holder].stream;
-      if (run_.items[step.end_node].stream == stream &&
-          run_.items[step.end_node - 1].stream != stream) {
-        latency += kWakeAndIssue;
-      }
+      latency += refill_times_[hold.step];
     }
     return static_cast<double>(latency);
   }
@@ -279,6 +284,7 @@ class Appraiser {
   const Evidence& evidence_;
   const Run& run_;
   const std::vector<Suspect>& suspects_;
+  std::vector<Nanoseconds> refill_times_;
   double least_;
 };
 

@@ -9,7 +9,7 @@ analysis_sources = files(
   'intent.cpp',
   'messages.cpp',
   'quantities.cpp',
-  'remedies.cpp',
+  'refills.cpp', 'remedies.cpp',
   'run.cpp',
   'simulation.cpp',
   'sm_room.cpp',

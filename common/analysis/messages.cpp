@@ -80,7 +80,7 @@ class Narrator {
     if (hold_.holder == kNone || run_.items[hold_.held].stream == run_.items[hold_.holder].stream) {
       return mention(hold_.held);
     }
-    const bool is_twin = run_.site_of(hold_.held) == run_.site_of(hold_.holder);
+    const bool is_twin = mention(hold_.held) == mention(hold_.holder);
     return (is_twin && run_.items[hold_.held].lane == Lane::kernel ? "the next " : "") +
            mention(hold_.held) + " in another stream";
   }
@@ -109,6 +109,12 @@ class Narrator {
   }
 
   std::string host_sync() const {
+    if (run_.is_blocking_launch(hold_.step)) {
+      return fmt::format(
+          "Every launch waits for its kernel to end, as it does under CUDA_LAUNCH_BLOCKING=1. That "
+          "of {} held the host for {}, and so {} was issued late.",
+          noun(step_.first_node), delay_, held_back());
+    }
     if (run_.call_of(hold_.step).kind != CallKind::blocking_copy) return call_ + " " + host_wait();
     return fmt::format(
         "{} is a blocking copy: the host waits for it, and it waits for {}. It {}", call_,

@@ -23,6 +23,7 @@ bool is_thrust_line(const Trace& trace, const Location& place) {
 }
 
 std::string host_sync_remedy(CallKind kind) {
+  if (kind == CallKind::enqueue) return "Unset CUDA_LAUNCH_BLOCKING, which is only for debugging.";
   if (kind == CallKind::blocking_copy) {
     return "Use cudaMemcpyAsync in the stream of the work that the copy belongs to, with host "
            "memory from cudaMallocHost. Wait for that stream only when the host needs the data.";
@@ -49,7 +50,7 @@ std::string default_stream_remedy(const Run& run, const Hold& hold) {
   if (hold.holder != kNone && run.is_legacy(hold.holder)) {
     return fmt::format(
         "{} Or give each thread its own default stream: use cudaStreamPerThread, or compile this "
-        "file with --default-stream per-thread.",
+        "file with --default-stream=per-thread.",
         own);
   }
   return fmt::format(

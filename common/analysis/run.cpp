@@ -12,6 +12,8 @@ namespace {
 constexpr Nanoseconds kStagingTime = 50 * kMicrosecond;
 /// A query that succeeds this soon after the work ends was being polled.
 constexpr Nanoseconds kPollingPeriod = 100 * kMicrosecond;
+/// A launch that does not wait returns far sooner than this.
+constexpr Nanoseconds kLongKernel = 100 * kMicrosecond;
 
 Lane lane_of(const Operation& operation) {
   switch (operation.kind) {
@@ -33,6 +35,18 @@ Nanoseconds last_time_in(const Trace& trace) {
   for (const Call& call : trace.calls) last = std::max({last, call.start, call.end});
   for (const Operation& done : trace.operations) last = std::max({last, done.start, done.end});
   return last;
+}
+
+/// Whether every launch lasted until its kernel had ended, as under CUDA_LAUNCH_BLOCKING=1. One
+/// alone proves nothing: it may have been loading code.
+bool launches_block(const Trace& trace) {
+  int long_kernels = 0;
+  for (const Operation& kernel : trace.operations) {
+    if (kernel.kind != OperationKind::kernel || kernel.in_graph || kernel.end == kNever) continue;
+    if (trace.calls[kernel.call].end + kSlack < kernel.end) return false;
+    if (kernel.end - kernel.start >= kLongKernel) ++long_kernels;
+  }
+  return long_kernels > 1;
 }
 
 /// Each call's operations. Those of a graph are in the order in which they started.
@@ -59,6 +73,7 @@ class RunReader {
       : run_(run),
         trace_(run.trace),
         last_time_(last_time_in(trace_)),
+        launches_block_(launches_block(trace_)),
         operations_(operations_by_call(trace_)),
         contexts_(std::max<std::size_t>(1, trace_.contexts.size())) {
     for (const Context& context : trace_.contexts) run_.ordering.add_context(context);
@@ -83,10 +98,16 @@ class RunReader {
 
     thread.last_end = step.end;
 
-    if (call.kind == CallKind::load_module || load_ends_.contains(index)) read_load(step, before);
+    const bool is_blocking_launch = launches_block_ && is_launch(operations_[index]);
+    const bool loads = call.kind == CallKind::load_module || load_ends_.contains(index);
+    if (loads && !is_blocking_launch) read_load(step, before);
     step.first_node = run_.ordering.size();
     issue(call, operations_[index]);
     step.end_node = run_.ordering.size();
+    if (is_blocking_launch) {
+      step.wait = Cause::host_sync;
+      await(step, step.first_node);
+    }
     if (!step.wait) read_wait(call, step, before);
   }
 
@@ -108,6 +129,12 @@ class RunReader {
   }
   Node later_of(Node first, Node second) const {
     return end_of(second) > end_of(first) ? second : first;
+  }
+
+  bool is_launch(std::span<const Index> operations) const {
+    if (operations.empty()) return false;
+    const Operation& first = trace_.operations[operations.front()];
+    return first.kind == OperationKind::kernel && !first.in_graph;
   }
 
   void issue(const Call& call, std::span<const Index> operations) {
@@ -291,6 +318,7 @@ class RunReader {
   Run& run_;
   const Trace& trace_;
   Nanoseconds last_time_;
+  bool launches_block_;
   Lists<Index> operations_;
   std::vector<ContextState> contexts_;
   std::unordered_map<Index, ThreadState> threads_;

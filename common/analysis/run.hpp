@@ -64,6 +64,9 @@ struct Run {
   bool is_legacy(Node node) const {
     return trace.streams[items[node].stream].kind == StreamKind::legacy;
   }
+  bool is_blocking_launch(Index step) const {
+    return steps[step].wait == Cause::host_sync && call_of(step).kind == CallKind::enqueue;
+  }
   /// The same for operations on the same buffers in any order, as when a loop swaps two. 0 for
   /// none.
   std::uint64_t data_of(Node node) const;

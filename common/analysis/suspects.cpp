@@ -65,7 +65,8 @@ class SuspectFinder {
  private:
   void add(Cause cause, const Hold& hold, bool is_routine = false) {
     const Index site = run_.call_of(hold.step).site;
-    const Index line = site == kNone || is_program_wide(cause) ? kNone : lines_[site];
+    const bool has_one_cure = is_program_wide(cause) || run_.is_blocking_launch(hold.step);
+    const Index line = site == kNone || has_one_cure ? kNone : lines_[site];
     suspects_.try_emplace({cause, line, is_routine}, Suspect{cause, is_routine})
         .first->second.holds.push_back(hold);
   }
@@ -206,6 +207,8 @@ class SuspectFinder {
     const Item& item = run_.items[node];
     const Node before = last_followed(node, EdgeKind::stream_order);
     if (before == kNone || run_.items[before].stream != item.stream) return;
+    // Threads that meet in the legacy stream are a matter for default-stream.
+    if (run_.is_legacy(node) && run_.thread_of(before) != run_.thread_of(node)) return;
     Nanoseconds needed = item.issued;
     for (const Node input : evidence_.needs.of_node[node]) {
       needed = std::max(needed, run_.items[input].end);

@@ -171,7 +171,9 @@ class Planner {
     }
     unawaited_[run_.root_context_of(item.stream)].push_back(own);
 
-    const bool was_blocking_copy = is_wait_cured && run_.steps[item.step].wait == Cause::host_sync;
+    const bool was_blocking_copy = is_wait_cured &&
+                                   run_.steps[item.step].wait == Cause::host_sync &&
+                                   !run_.is_blocking_launch(item.step);
     const bool leaves_legacy =
         run_.is_legacy(node) && (was_blocking_copy || cures_.has(Cause::default_stream, item.step));
     const bool leaves_stream = cures_.has(Cause::same_stream, item.step);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "analysis/describe.hpp"
 #include "analysis/messages.hpp"
@@ -78,6 +79,15 @@ std::string fellow_lines(const Run& run, const Suspect& suspect, const Hold& wor
   return fmt::format(" The same goes for line{} {}.", lines.size() > 1 ? "s" : "", list);
 }
 
+/// The first hold at the site that has the most: among many tiny operations, none stands out.
+const Hold& commonest(const Run& run, const Suspect& suspect) {
+  std::map<Index, std::size_t> counts;
+  for (const Hold& hold : suspect.holds) ++counts[run.call_of(hold.step).site];
+  const auto count_at = [&](const Hold& hold) { return counts[run.call_of(hold.step).site]; };
+  return *std::max_element(suspect.holds.begin(), suspect.holds.end(),
+                           [&](const Hold& a, const Hold& b) { return count_at(a) < count_at(b); });
+}
+
 /// Calls that found nothing to wait for do not count, unless none did.
 std::uint64_t times_felt(const Suspect& suspect) {
   const auto felt = std::count_if(suspect.holds.begin(), suspect.holds.end(),
@@ -94,7 +104,7 @@ bool rests_on_independence(Cause cause) {
 Finding finding_of(const Evidence& evidence, const Culprit& culprit) {
   const Run& run = evidence.run;
   const Suspect& suspect = culprit.suspect;
-  Hold worst = suspect.worst();
+  Hold worst = suspect.cause == Cause::launch_bound ? commonest(run, suspect) : suspect.worst();
   if (run.steps[worst.step].wait == suspect.cause) worst.held = first_held_back(evidence, worst);
 
   Finding finding{.cause = suspect.cause,

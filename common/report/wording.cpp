@@ -27,6 +27,18 @@ std::string unfinished_text(const Trace& trace) {
                      trace.device.is_virtual ? "" : " Unfinished work has no measured times.");
 }
 
+/// Only the first few, as later failures tend to follow from them.
+void add_failed_calls(std::vector<std::string>& caveats, const Trace& trace) {
+  constexpr std::size_t kMostFailures = 3;
+  for (std::size_t i = 0; i < std::min(kMostFailures, trace.failed_calls.size()); ++i) {
+    const FailedCall& failure = trace.failed_calls[i];
+    const Call& call = trace.calls[failure.call];
+    caveats.push_back(fmt::format("`{}` ({}) failed with {}.", trace.names[call.name],
+                                  location_text(location_of(trace, call.site)), failure.error));
+  }
+  if (trace.failed_calls.size() > kMostFailures) caveats.back() += " Later calls failed too.";
+}
+
 }  // namespace
 
 std::vector<std::string_view> lines_of(const std::vector<Source>& sources,
@@ -81,6 +93,7 @@ std::vector<std::string> caveats_of(const Trace& trace) {
   for (const Fault& fault : trace.faults) {
     if (fault.kind == FaultKind::unsupported) caveats.push_back("Not judged: " + fault.message);
   }
+  add_failed_calls(caveats, trace);
   if (trace.calls.empty()) {
     caveats.emplace_back("The program made no CUDA call that uses the device.");
     return caveats;

@@ -53,12 +53,13 @@ auto fields(Is<Fault> auto& r) {
   return std::tie(r.kind, r.message, r.time, r.sites, r.operations);
 }
 auto fields(Is<Source> auto& r) { return std::tie(r.path, r.text); }
+auto fields(Is<FailedCall> auto& r) { return std::tie(r.call, r.error); }
 
 /// A record's tag is its position here, counted from 1.
 auto fields(Is<Trace> auto& r) {
   return std::tie(r.device, r.coverage, r.outcome, r.names, r.sites, r.contexts, r.streams,
                   r.kernels, r.calls, r.operations, r.host_accesses, r.loads, r.residencies,
-                  r.phases, r.faults, r.sources);
+                  r.phases, r.faults, r.sources, r.failed_calls);
 }
 
 constexpr auto last_value(StreamKind) { return StreamKind::non_blocking; }

@@ -176,6 +176,12 @@ struct Fault {
   std::vector<Index> operations;
 };
 
+/// The first time that a call from one site returned a certain error. Virtual GPU only.
+struct FailedCall {
+  Index call = kNone;
+  std::string error;  ///< Such as "cudaErrorInvalidValue".
+};
+
 /// A file that sites point into, so that a saved trace can be read on another machine.
 struct Source {
   std::string path;
@@ -213,6 +219,7 @@ struct Trace {
   std::vector<Phase> phases;
   std::vector<Fault> faults;
   std::vector<Source> sources;
+  std::vector<FailedCall> failed_calls;
 };
 
 }  // namespace overlap

@@ -61,6 +61,9 @@ void validate(const Trace& trace) {
     require_index(residency.operation, trace.operations.size(), "a residency's operation");
     require_index(residency.sm, trace.device.sm_count, "a residency's SM");
   }
+  for (const FailedCall& failure : trace.failed_calls) {
+    require_index(failure.call, trace.calls.size(), "a failure's call");
+  }
   for (const Fault& fault : trace.faults) {
     for (const Index site : fault.sites) allow_index(site, trace.sites.size(), "a fault's site");
     for (const Index operation : fault.operations) {

@@ -52,6 +52,18 @@ TEST(HostSync, IsNoFindingWhenEachKernelTakesAllTheBandwidth) {
   expect_none(script.findings());
 }
 
+TEST(LaunchBound, BlamesTheLineThatLaunchesMost) {
+  Script script;
+  for (int i = 0; i < 100; ++i) {
+    script.pause_until(i * 10 * kUs);
+    script.launch(i < 3 ? 10 : 20, Script::kLegacy, {(i * 10 + 5) * kUs, (i * 10 + 6) * kUs});
+  }
+  const std::vector<Finding> findings = script.findings(Severity::note);
+  ASSERT_EQ(findings.size(), 1U);
+  EXPECT_EQ(findings[0].cause, Cause::launch_bound);
+  EXPECT_EQ(lines_of(findings[0]).front(), 20);
+}
+
 TEST(HostSync, NeedsTwoPercentOfTheRun) {
   for (const Nanoseconds rest : {80 * kMs, 120 * kMs}) {
     Script script = kernels_parted_by_a_wait();

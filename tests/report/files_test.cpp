@@ -83,6 +83,15 @@ TEST(Explanation, TellsWhatLimitsIt) {
   EXPECT_TRUE(mentions(explanation_text({}, {}, {}, Style{}), "no CUDA call"));
 }
 
+TEST(Explanation, NamesTheFirstCallsThatFailed) {
+  Trace trace = kernels_in_turn().trace;
+  trace.failed_calls.assign(3, {0, "cudaErrorInvalidValue"});
+  trace.failed_calls.push_back({0, "cudaErrorAssert"});
+  const std::string text = explanation_text(trace, {}, {}, Style{.width = 400});
+  EXPECT_TRUE(mentions(text, "failed with cudaErrorInvalidValue. Later calls failed too."));
+  EXPECT_FALSE(mentions(text, "cudaErrorAssert"));
+}
+
 TEST(Explanation, AddsACloseUpOfASmallFinding) {
   Sketch sketch = kernels_in_turn();
   EXPECT_FALSE(mentions(explanation_text(sketch.trace, {}, one_finding(), Style{}), "Close-up"));

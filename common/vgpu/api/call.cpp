@@ -49,9 +49,11 @@ void ApiCall::describe(CallKind kind, const StreamState* stream, const Event* ev
   index();
 }
 
-void ApiCall::describe_recorded(const Event& event) {
+void ApiCall::describe_also(CallKind kind, const StreamState& stream, const Event& event) {
+  index();
   Call record = record_;
-  record.kind = CallKind::record_event;
+  record.kind = kind;
+  record.stream = stream.index;
   record.event = event.index;
   record.end = record.start;
   gpu().journal.add(record);
@@ -136,8 +138,10 @@ Status ApiCall::run(void (*invoke)(const void*, ApiCall&), const void* body) {
   Status status;
   try {
     gpu().runtime_in_use |= !is_driver();
-    gpu().driver_initialised |= !is_driver() || name_ == "cuInit";
-    require(gpu().driver_initialised, cudaErrorInitializationError);
+    if (!gpu().driver_initialised) {
+      require(!is_driver() || name_ == "cuInit", cudaErrorInitializationError);
+      gpu().initialise_driver();
+    }
     invoke(body, *this);
     if (uses_context_) status.code = gpu().sticky_error;
   } catch (const Status& failure) {
@@ -153,8 +157,20 @@ Status ApiCall::run(void (*invoke)(const void*, ApiCall&), const void* body) {
   record_.end = time();
   if (index_ != kNone) gpu().journal.update(index_, record_);
   settle();
-  if (status.code != cudaSuccess && !is_driver()) this_thread_state().last_error = status.code;
+  if (status.code != cudaSuccess) fail_with(status);
   return status;
+}
+
+void ApiCall::fail_with(Status status) {
+  const char* error = cudaGetErrorName(status);
+  if (is_driver()) {
+    cuGetErrorName(status, &error);
+  } else {
+    this_thread_state().last_error = status;
+  }
+  if (error != nullptr && gpu().failures.emplace(site(), status.code).second) {
+    gpu().journal.add(FailedCall{index(), error});
+  }
 }
 
 Status serve(const char* function, void (*invoke)(const void*, ApiCall&), const void* body) {

@@ -43,8 +43,8 @@ class ApiCall {
   Index index();
   void describe(CallKind kind, const StreamState* stream = nullptr, const Event* event = nullptr);
 
-  /// Adds a second record, for an event that the call records along with its other work.
-  void describe_recorded(const Event& event);
+  /// Adds a further record, for an event that the call records or waits for among its other work.
+  void describe_also(CallKind kind, const StreamState& stream, const Event& event);
 
   /// Throws inside a host function, or after a kernel has failed. The next three do so too.
   void check_usable();
@@ -69,6 +69,7 @@ class ApiCall {
 
  private:
   void settle();
+  void fail_with(Status status);
 
   std::string_view name_;
   bool per_thread_ = false;

@@ -6,6 +6,7 @@
 #include "vgpu/api/call.hpp"
 #include "vgpu/api/capture.hpp"
 #include "vgpu/api/gpu.hpp"
+#include "vgpu/api/junction.hpp"
 
 namespace overlap::vgpu::api {
 namespace {
@@ -73,7 +74,11 @@ void synchronize(ApiCall& call, ContextState& context) {
 }
 
 StreamState& create_stream(ContextState& context, StreamKind kind, int priority) {
-  StreamState& stream = *gpu().streams.create();
+  const auto owner = gpu().streams.create();
+  if (context.root != &context && kind != StreamKind::blocking) {
+    context.junction.streams.push_back(owner);
+  }
+  StreamState& stream = *owner;
   const Stream record{kind, priority, context.index};
   stream.index = gpu().journal.add(record);
   host::ordering().add_stream(record);
@@ -88,9 +93,19 @@ cudaStream_t create_stream(ApiCall& call, ContextState& context, unsigned flags,
   call.charge(costs().create_stream);
   const auto kind = flags == cudaStreamDefault ? StreamKind::blocking : StreamKind::non_blocking;
   const int clamped = std::clamp(priority, gpu().profile.greatest_priority, 0);
-  const StreamState& stream = create_stream(context, kind, clamped);
+  StreamState& stream = create_stream(context, kind, clamped);
   call.describe(CallKind::other, &stream);
+  pass_gate(call, stream);
   return stream.handle;
+}
+
+std::shared_ptr<Event> create_event(ContextState& context, bool timed) {
+  static Index count = 0;
+  auto event = gpu().events.create();
+  event->index = count++;
+  event->timed = timed;
+  event->context = context.root;
+  return event;
 }
 
 bool finished_through(ContextState& context, TaskId last) {

@@ -70,6 +70,16 @@ Gpu::Gpu(const std::string& profile_path, const std::string& journal_path)
   journal.set(profile.device);
 }
 
+void Gpu::initialise_driver() {
+  driver_initialised = true;
+  const std::optional<int> queues = connection_limit(profile);
+  if (!queues) return;
+  scheduler.set_queue_count(*queues);
+  Device device = profile.device;
+  device.hardware_queues = *queues;
+  journal.set(device);
+}
+
 Nanoseconds Gpu::next_event_time() { return scheduler.next_event_time(); }
 
 void Gpu::advance_to(Nanoseconds time) {

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <memory>
+#include <set>
 #include <unordered_map>
 #include <vector>
 
@@ -34,6 +35,9 @@ class Gpu final : public host::Machine, public TrackerReports {
   void report(const Fault& fault) override;
   void report(const HostAccess& access) override;
 
+  /// For the first CUDA call. Until then, the program may set CUDA's environment variables itself.
+  void initialise_driver();
+
   /// Records and prints a fault after which the program cannot go on.
   [[noreturn]] void end_with(const Fault& fault);
 
@@ -52,6 +56,7 @@ class Gpu final : public host::Machine, public TrackerReports {
   std::deque<RetiredMemory> retired;
   /// Left by a kernel that failed. No more work runs, and every call that needs a context gives it.
   cudaError_t sticky_error = cudaSuccess;
+  std::set<std::pair<Index, cudaError_t>> failures;  ///< By site: those already in the journal.
   bool driver_initialised = false;
   bool runtime_in_use = false;  ///< It then holds the primary context for good.
   bool exiting = false;

@@ -186,7 +186,7 @@ void Executable::launch(ApiCall& call, StreamState& stream) {
     const Node node = ordering.add_graph_node(before);
     if (const auto* record = std::get_if<RecordEvent>(&command)) {
       ordering.bind_event(record->event->index, node);
-      call.describe_recorded(*record->event);
+      call.describe_also(CallKind::record_event, stream, *record->event);
     }
     submit({call, stream, node, step.site, true}, command);
   }

@@ -20,6 +20,9 @@ class HardwareQueues {
   explicit HardwareQueues(const Profile& profile)
       : device_(profile.device), copy_queues_(profile.copy_queues) {}
 
+  /// Gives each pool this many queues. Only before the first task.
+  void resize_pools(int queues) { copy_queues_ = device_.hardware_queues = queues; }
+
   /// Puts a task at the back of its queue, which it returns; kNone if the task needs no queue.
   /// `depth` is the length of the chain of unfinished tasks that ends in this one.
   Index join(TaskId id, const Task& task, int depth);

@@ -169,21 +169,18 @@ Profile read_profile(const ProfileSection& in) {
   return profile;
 }
 
-void apply_connection_limit(Profile& profile) {
+}  // namespace
+
+std::optional<int> connection_limit(const Profile& profile) {
   const char* text = std::getenv("CUDA_DEVICE_MAX_CONNECTIONS");
   const long wanted = text != nullptr ? std::strtol(text, nullptr, 10) : 0;
-  if (wanted <= 0) return;
-  profile.device.hardware_queues = std::min<long>(wanted, profile.most_hardware_queues);
-  profile.copy_queues = profile.device.hardware_queues;
+  if (wanted <= 0) return std::nullopt;
+  return std::min<long>(wanted, profile.most_hardware_queues);
 }
-
-}  // namespace
 
 Profile load_profile(const std::string& path) {
   try {
-    auto profile = read_profile({YAML::LoadFile(path), ""});
-    apply_connection_limit(profile);
-    return profile;
+    return read_profile({YAML::LoadFile(path), ""});
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(
         fmt::format("cannot use the device profile {}: {}", path, error.what()));

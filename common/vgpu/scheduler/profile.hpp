@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "trace/device.hpp"
@@ -98,8 +99,10 @@ struct Profile {
   HostCosts host;
 };
 
-/// Reads a profile, and applies CUDA_DEVICE_MAX_CONNECTIONS to it. Throws std::runtime_error,
-/// naming the file and the key, if one is missing or out of range.
+/// Throws std::runtime_error, naming the file and the key, if one is missing or out of range.
 Profile load_profile(const std::string& path);
+
+/// The number of queues of each kind that CUDA_DEVICE_MAX_CONNECTIONS now asks for, if it does.
+std::optional<int> connection_limit(const Profile& profile);
 
 }  // namespace overlap::vgpu

@@ -197,6 +197,8 @@ class Scheduler::Model {
 Scheduler::Scheduler(const Profile& profile) : model_(std::make_unique<Model>(profile)) {}
 Scheduler::~Scheduler() = default;
 
+void Scheduler::set_queue_count(int queues) { model_->queues_.resize_pools(queues); }
+
 PartitionId Scheduler::add_context() { return model_->add_context(); }
 
 PartitionId Scheduler::add_partition(PartitionId context, const std::vector<int>& sms) {

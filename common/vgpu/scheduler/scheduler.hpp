@@ -17,6 +17,9 @@ class Scheduler {
   explicit Scheduler(const Profile& profile);
   ~Scheduler();
 
+  /// Replaces the profile's numbers of hardware queues. Only before the first task.
+  void set_queue_count(int queues);
+
   /// A context with all the SMs. Kernels of different contexts take turns on the device.
   PartitionId add_context();
   /// A green context: these SMs, numbered from 0, in the time slice of `context`.

@@ -66,7 +66,9 @@ INSTANTIATE_TEST_SUITE_P(
                               {"fork_and_join", "unjoined_fork", "forbidden_in_capture",
                                "built_by_hand", "updates", "memory_and_events"}},
                     Scenarios{"libraries", {"thrust_policies", "cub_in_a_graph"}},
-                    Scenarios{"driver", {"contexts", "modules", "green_contexts", "entry_points"}}),
+                    Scenarios{"driver",
+                              {"contexts", "modules", "green_contexts", "green_context_events",
+                               "pitched_sets", "entry_points"}}),
     [](const auto& info) { return info.param.program + "_" + info.param.names.front(); });
 
 Trace run(const std::string& name, const std::string& scenario, const char* profile = "h100",
@@ -136,6 +138,14 @@ TEST(Journal, RangesBecomePhases) {
   EXPECT_EQ(trace.phases[1].name, "inner");
   EXPECT_GT(trace.phases[1].end, trace.phases[1].start);
   EXPECT_GT(trace.phases[0].end, trace.operations.back().end);
+}
+
+TEST(Journal, AFailureIsKeptOnceForItsLine) {
+  const Trace trace = run("virtual_only", "unchecked_launches");
+  ASSERT_EQ(trace.failed_calls.size(), 1U);
+  const FailedCall& failure = trace.failed_calls[0];
+  EXPECT_TRUE(failure.error.starts_with("cudaErrorInvalid")) << failure.error;
+  EXPECT_TRUE(line_at(trace, trace.calls.at(failure.call).site).ends_with("// mark: too_wide"));
 }
 
 TEST(Journal, QueuedWorkIsFinishedAtExit) {

@@ -23,7 +23,7 @@ TEST(Profile, EachOneLoadsAndFitsTheToolkitsOccupancy) {
 TEST(Profile, TakesTheConnectionLimitFromTheEnvironment) {
   for (const auto& [text, queues] : {std::pair{"2", 2}, {"99", 32}, {"0", 8}, {"many", 8}}) {
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", text, 1);
-    EXPECT_EQ(load_profile(profile_path("h100")).device.hardware_queues, queues) << text;
+    EXPECT_EQ(connection_limit(load_profile(profile_path("h100"))).value_or(8), queues) << text;
   }
   unsetenv("CUDA_DEVICE_MAX_CONNECTIONS");
 }

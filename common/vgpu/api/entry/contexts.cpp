@@ -114,6 +114,25 @@ cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* preference) {
   });
 }
 
+// Caches are not modelled, and the width of shared memory's banks has been fixed since Maxwell.
+cudaError_t cudaCtxResetPersistingL2Cache() {
+  return serve(__func__, [&](ApiCall& call) { call.context(); });
+}
+
+cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig banks) {
+  return serve(__func__, [&](ApiCall& call) {
+    call.context();
+    require(static_cast<unsigned>(banks) <= cudaSharedMemBankSizeEightByte);
+  });
+}
+
+cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig* banks) {
+  return serve(__func__, [&](ApiCall& call) {
+    call.context();
+    required(banks) = cudaSharedMemBankSizeFourByte;
+  });
+}
+
 // As on hardware with no profiler attached, these two only need a context.
 cudaError_t cudaProfilerStart() {
   return serve(__func__, [&](ApiCall& call) { call.context(); });

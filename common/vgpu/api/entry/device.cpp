@@ -184,6 +184,14 @@ CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device) {
   });
 }
 
+CUresult cuDeviceComputeCapability(int* major, int* minor, CUdevice device) {
+  return serve(__func__, [&](ApiCall&) {
+    check_device(device);
+    required(major) = gpu().profile.device.compute_major;
+    required(minor) = gpu().profile.device.compute_minor;
+  });
+}
+
 CUresult cuDeviceTotalMem(size_t* bytes, CUdevice device) {
   return serve(__func__, [&](ApiCall&) {
     check_device(device);

@@ -9,15 +9,9 @@ using namespace overlap::vgpu::api;
 namespace {
 
 cudaEvent_t create_event(ApiCall& call, unsigned flags) {
-  static Index count = 0;
   if (flags & cudaEventInterprocess) refuse("An event with cudaEventInterprocess");
   require((flags & ~(cudaEventBlockingSync | cudaEventDisableTiming)) == 0);
-  ContextState& context = call.context();
-  Event& event = *gpu().events.create();
-  event.index = count++;
-  event.timed = (flags & cudaEventDisableTiming) == 0;
-  event.context = context.root;
-  return event.handle;
+  return api::create_event(call.context(), (flags & cudaEventDisableTiming) == 0)->handle;
 }
 
 void record_event(ApiCall& call, cudaEvent_t handle, StreamState& stream, unsigned flags) {

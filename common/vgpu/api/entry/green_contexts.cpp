@@ -3,6 +3,7 @@
 
 #include "vgpu/api/call.hpp"
 #include "vgpu/api/gpu.hpp"
+#include "vgpu/api/junction.hpp"
 
 using namespace overlap;
 using namespace overlap::vgpu::api;
@@ -155,6 +156,20 @@ CUresult cuGreenCtxStreamCreate(CUstream* stream, CUgreenCtx green, unsigned fla
   return serve(__func__, [&](ApiCall& call) {
     require(flags == CU_STREAM_NON_BLOCKING);
     required(stream) = create_stream(call, green_context(green), flags, priority);
+  });
+}
+
+CUresult cuGreenCtxRecordEvent(CUgreenCtx green, CUevent event) {
+  return serve(__func__, [&](ApiCall& call) {
+    call.check_usable();
+    record_in_context(call, green_context(green), gpu().events.at(event));
+  });
+}
+
+CUresult cuGreenCtxWaitEvent(CUgreenCtx green, CUevent event) {
+  return serve(__func__, [&](ApiCall& call) {
+    call.check_usable();
+    wait_in_context(call, green_context(green), gpu().events.at(event));
   });
 }
 

@@ -72,3 +72,33 @@ CUresult cuMemsetD32(CUdeviceptr to, unsigned int value, size_t count) {
 CUresult cuMemsetD32Async(CUdeviceptr to, unsigned int value, size_t count, CUstream stream) {
   return set_box(async(__func__, stream), {to}, {count}, value);
 }
+
+CUresult cuMemsetD2D8(CUdeviceptr to, size_t pitch, unsigned char value, size_t width,
+                      size_t height) {
+  return set_box({__func__}, {to, pitch}, {width, height}, value);
+}
+
+CUresult cuMemsetD2D8Async(CUdeviceptr to, size_t pitch, unsigned char value, size_t width,
+                           size_t height, CUstream stream) {
+  return set_box(async(__func__, stream), {to, pitch}, {width, height}, value);
+}
+
+CUresult cuMemsetD2D16(CUdeviceptr to, size_t pitch, unsigned short value, size_t width,
+                       size_t height) {
+  return set_box({__func__}, {to, pitch}, {width, height}, value);
+}
+
+CUresult cuMemsetD2D16Async(CUdeviceptr to, size_t pitch, unsigned short value, size_t width,
+                            size_t height, CUstream stream) {
+  return set_box(async(__func__, stream), {to, pitch}, {width, height}, value);
+}
+
+CUresult cuMemsetD2D32(CUdeviceptr to, size_t pitch, unsigned int value, size_t width,
+                       size_t height) {
+  return set_box({__func__}, {to, pitch}, {width, height}, value);
+}
+
+CUresult cuMemsetD2D32Async(CUdeviceptr to, size_t pitch, unsigned int value, size_t width,
+                            size_t height, CUstream stream) {
+  return set_box(async(__func__, stream), {to, pitch}, {width, height}, value);
+}

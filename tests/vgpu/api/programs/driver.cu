@@ -133,6 +133,45 @@ void green_contexts() {
   EXPECT_EQ(in_both, 0);
 }
 
+CUstream stream_in(CUgreenCtx green) {
+  CUstream stream;
+  OK(cuGreenCtxStreamCreate(&stream, green, CU_STREAM_NON_BLOCKING, 0));
+  return stream;
+}
+
+void green_context_events() {
+  int* cells = device_cells(2);
+  CUdevResource all, parts[2];
+  CUgreenCtx greens[2];
+  unsigned groups = 1;
+  OK(cuDeviceGetDevResource(0, &all, CU_DEV_RESOURCE_TYPE_SM));
+  OK(cuDevSmResourceSplitByCount(parts, &groups, &all, parts + 1, 0, 8));
+  for (int i = 0; i < 2; ++i) {
+    CUdevResourceDesc description;
+    OK(cuDevResourceGenerateDesc(&description, parts + i, 1));
+    OK(cuGreenCtxCreate(greens + i, description, 0, CU_GREEN_CTX_DEFAULT_STREAM));
+  }
+  const cudaEvent_t stored = new_event();
+  const CUstream older = stream_in(greens[1]);
+  for (int i = 0; i < 2; ++i) store<<<1, 1, 0, stream_in(greens[0])>>>(cells + i, 10);
+  OK(cuGreenCtxRecordEvent(greens[0], stored));
+  OK(cuGreenCtxWaitEvent(greens[1], stored));
+  add<<<1, 1, 0, older>>>(cells, 1);
+  add<<<1, 1, 0, stream_in(greens[1])>>>(cells + 1, 2);
+  OK(cuGreenCtxRecordEvent(greens[1], stored));
+  OK(cudaEventSynchronize(stored));
+  int host[2];
+  OK(cudaMemcpy(host, cells, sizeof host, cudaMemcpyDefault));
+  EXPECT_EQ(host[0], 11);
+  EXPECT_EQ(host[1], 12);
+}
+
+void pitched_sets() {
+  int* cells = device_cells(8);
+  OK(cuMemsetD2D32(reinterpret_cast<CUdeviceptr>(cells), 4 * sizeof(int), 7, 3, 2));
+  for (int i = 0; i < 8; ++i) EXPECT_EQ(value_of(cells + i), i % 4 < 3 ? 7 : 0);
+}
+
 void entry_points() {
   void* address = nullptr;
   cudaDriverEntryPointQueryResult result;
@@ -150,5 +189,7 @@ int main(int argc, char** argv) {
                        {{"contexts", contexts},
                         {"modules", modules},
                         {"green_contexts", green_contexts},
+                        {"green_context_events", green_context_events},
+                        {"pitched_sets", pitched_sets},
                         {"entry_points", entry_points}});
 }

@@ -141,6 +141,12 @@ void crash() {
   std::raise(SIGKILL);
 }
 
+void unchecked_launches() {
+  for (volatile int round = 0; round < 3; round = round + 1) {
+    store<<<1, 2048>>>(nullptr, 1);  // mark: too_wide
+  }
+}
+
 int main(int argc, char** argv) {
   return run_scenarios(argc, argv,
                        {{"managed", managed},
@@ -156,5 +162,6 @@ int main(int argc, char** argv) {
                         {"attachment_outlived", attachment_outlived},
                         {"never_set", never_set},
                         {"free_as_barrier", free_as_barrier},
-                        {"crash", crash}});
+                        {"crash", crash},
+                        {"unchecked_launches", unchecked_launches}});
 }
