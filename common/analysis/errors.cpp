@@ -72,6 +72,22 @@ std::set<Index> sites_of_plain_frees(const Trace& trace) {
   return sites;
 }
 
+/// A load waits for the kernel that is stuck, and holds back the work that might have freed it.
+void add_load_behind(Finding& deadlock, const Trace& trace) {
+  if (deadlock.operations.empty()) return;
+  const Index stuck = trace.operations[deadlock.operations.front()].call;
+  for (const Load& load : trace.loads) {
+    if (load.call == kNone || load.call <= stuck) continue;
+    add_location(deadlock, trace, trace.calls[load.call].site);
+    deadlock.message +=
+        " A later call loads a kernel, and a load waits for running work, so nothing after it can "
+        "start.";
+    deadlock.fix =
+        "Load every kernel before any work starts, with cudaFuncGetAttributes. " + deadlock.fix;
+    return;
+  }
+}
+
 Finding finding_of_fault(const Trace& trace, const Fault& fault, const std::set<Index>& frees) {
   Finding finding{.message = with_short_names(trace, fault), .operations = fault.operations};
   switch (fault.kind) {
@@ -113,6 +129,7 @@ Finding finding_of_fault(const Trace& trace, const Fault& fault, const std::set<
   for (const Index operation : fault.operations) {
     add_location(finding, trace, trace.calls[trace.operations[operation].call].site);
   }
+  if (finding.cause == Cause::deadlock) add_load_behind(finding, trace);
   return finding;
 }
 

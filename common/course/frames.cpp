@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "trace/function_name.hpp"
+#include "trace/library_header.hpp"
 
 namespace overlap {
 namespace {
@@ -52,10 +53,7 @@ Closeness closeness_of(const Frame& frame, const std::vector<std::string>& own_f
     return Closeness::own_file;
   }
   if (is_source_file(file)) return Closeness::source;
-  const bool is_library = mentions_any(
-      file, {"/usr/include/", "/usr/lib/", "/include/c++/", "-linux/include/", "/include/cuda",
-             "/include/crt/", "/cccl/", "/thrust/", "/cub/", "/labkit/"});
-  return is_library ? Closeness::foreign : Closeness::header;
+  return is_library_header(file) ? Closeness::foreign : Closeness::header;
 }
 
 }  // namespace

@@ -18,6 +18,18 @@ TEST(Errors, FoldFaultsAtTheSameLines) {
   expect_none(errors(script.trace, {.start = kMs}));
 }
 
+TEST(Errors, KnowADeadlockThatALoadCloses) {
+  Script script;
+  script.launch(10, script.stream(), {0, kNever}, "consumer");
+  script.launch(11, script.stream(), {kNever, kNever}, "producer");
+  script.trace.faults = {{FaultKind::deadlock, "It waits.", 0, {script.site(10)}, {0}}};
+  script.trace.loads = {{script.trace.operations[0].call}};
+  EXPECT_EQ(expect_only(errors(script.trace), Cause::deadlock, {10}).message, "It waits.");
+  script.trace.loads.push_back({script.trace.operations[1].call});
+  const Finding finding = expect_only(errors(script.trace), Cause::deadlock, {10, 11});
+  expect_mentions(finding.fix, "cudaFuncGetAttributes");
+}
+
 TEST(Errors, ShortenKernelNamesAndKnowAFreeOfPoolMemory) {
   Script script;
   script.launch(10, script.stream(), {0, kMs}, "lib::scale<float>");

@@ -101,8 +101,8 @@ class KernelRun final : public Grid, public ptx::Memory {
   void touch(std::span<const ptx::Access> accesses) override {
     Footprint footprint;
     for (const ptx::Access& access : accesses) {
-      footprint.add(touch_for(access.kind), function_->site_of(*access.source), access.address,
-                    access.bytes, static_cast<std::int64_t>(access.stride), access.count);
+      footprint.add(touch_for(access.kind), site_of(*access.source), access.address, access.bytes,
+                    static_cast<std::int64_t>(access.stride), access.count);
     }
     gpu().tracker.record(node_, footprint, gpu().scheduler.now());
   }
@@ -115,7 +115,7 @@ class KernelRun final : public Grid, public ptx::Memory {
     fault.message =
         fmt::format("`{}` waits for a change in memory that nothing is left to make. {}",
                     function_->name, fault.message);
-    fault.sites.insert(fault.sites.begin(), {function_->site_of(*waiting_at_), site_});
+    fault.sites.insert(fault.sites.begin(), {site_of(*waiting_at_), site_});
     fault.operations.insert(fault.operations.begin(), operation_);
   }
 
@@ -130,13 +130,19 @@ class KernelRun final : public Grid, public ptx::Memory {
   }
 
  private:
+  /// The launch stands for a line inside a library, where the user has nothing to mend.
+  Index site_of(const ptx::SourceLine& line) const {
+    return line.in_library ? site_ : function_->site_of(line);
+  }
+
   [[noreturn]] void stop(FaultKind kind, const ptx::KernelFault& fault) const {
     const std::string name(function_->name);
     std::string message = fmt::format("In `{}`: {}", name, fault.message);
     if (fault.cause == ptx::FaultCause::out_of_bounds && fault.address != 0) {
       message += " " + gpu().memory.describe_stray(fault.address);
     }
-    const Index line = gpu().sites.line(fault.source.file, fault.source.line, name);
+    const ptx::SourceLine& source = fault.source;
+    const Index line = source.in_library ? site_ : gpu().sites.line(source.file, source.line, name);
     gpu().end_with({kind, message, gpu().scheduler.now(), {line, site_}, {operation_}});
   }
 

@@ -3,17 +3,12 @@
 #include <algorithm>
 #include <array>
 
+#include "trace/library_header.hpp"
 #include "vgpu/ptx/module.hpp"
 #include "vgpu/ptx/syntax.hpp"
 
 namespace overlap::ptx {
 namespace {
-
-bool is_library_header(std::string_view path) {
-  const auto has = [path](std::string_view part) { return path.find(part) != path.npos; };
-  return path.starts_with("/usr/include/") || has("/include/c++/") ||
-         (has("/include/") && (has("/targets/") || has("/bin/../")));
-}
 
 Argument parse_simple_argument(Lexer& lexer) {
   if (lexer.at_number()) return {.form = Argument::Form::number, .number = lexer.literal()};

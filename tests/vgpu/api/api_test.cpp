@@ -184,16 +184,18 @@ TEST_P(BadInput, IsNamedAtItsLine) {
 
 INSTANTIATE_TEST_SUITE_P(
     Api, BadInput,
-    testing::Values(Ending{"unsupported_runtime", FaultKind::unsupported, "cudaIpcGetMemHandle is",
-                           "unsupported_runtime"},
-                    Ending{"unsupported_driver", FaultKind::unsupported, "cuArrayCreate is",
-                           "unsupported_driver"},
-                    Ending{"overrun", FaultKind::out_of_bounds, "byte 16 of an allocation of 16",
-                           "stray"},
-                    Ending{"use_after_free", FaultKind::out_of_bounds, "freed", "stray"},
-                    Ending{"use_after_pool_free", FaultKind::out_of_bounds, "freed", "stray"},
-                    Ending{"set_after_pool_free", FaultKind::out_of_bounds, "freed", "late_set"},
-                    Ending{"never_set", FaultKind::deadlock, "wait_for_ever", "never_set"}),
+    testing::Values(
+        Ending{"unsupported_runtime", FaultKind::unsupported, "cudaIpcGetMemHandle is",
+               "unsupported_runtime"},
+        Ending{"unsupported_driver", FaultKind::unsupported, "cuArrayCreate is",
+               "unsupported_driver"},
+        Ending{"overrun", FaultKind::out_of_bounds, "byte 16 of an allocation of 16", "stray"},
+        Ending{"use_after_free", FaultKind::out_of_bounds, "freed", "stray"},
+        Ending{"use_after_pool_free", FaultKind::out_of_bounds, "freed", "stray"},
+        Ending{"set_after_pool_free", FaultKind::out_of_bounds, "freed", "late_set"},
+        Ending{"library_wait", FaultKind::deadlock, "wait_in_library", "library_wait"},
+        Ending{"library_overrun", FaultKind::out_of_bounds, "byte 4", "library_overrun"},
+        Ending{"never_set", FaultKind::deadlock, "wait_for_ever", "never_set"}),
     [](const auto& info) { return info.param.scenario; });
 
 }  // namespace

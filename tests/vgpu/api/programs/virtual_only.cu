@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include <csignal>
+#include <cuda/atomic>
 
 #include "scenario.cuh"
 
@@ -125,6 +126,22 @@ void never_set() {
   cudaDeviceSynchronize();
 }
 
+__global__ void wait_in_library(int* flag) {
+  cuda::atomic_ref<int, cuda::thread_scope_device>(*flag).wait(0);  // mark: library_wait
+}
+
+void library_wait() {
+  wait_in_library<<<1, 1>>>(device_cells());
+  cudaDeviceSynchronize();
+}
+
+__global__ void library_kernel(int* cells);
+
+void library_overrun() {
+  library_kernel<<<1, 2>>>(device_cells());  // mark: library_overrun
+  cudaDeviceSynchronize();
+}
+
 // The first free does wait for the kernel, but nothing promises that.
 void free_as_barrier() {
   int *cell = device_cells(), *spare = device_cells();
@@ -161,7 +178,12 @@ int main(int argc, char** argv) {
                         {"copy_beside_pool_free", copy_beside_pool_free},
                         {"attachment_outlived", attachment_outlived},
                         {"never_set", never_set},
+                        {"library_overrun", library_overrun},
+                        {"library_wait", library_wait},
                         {"free_as_barrier", free_as_barrier},
                         {"crash", crash},
                         {"unchecked_launches", unchecked_launches}});
 }
+
+#line 1 "/usr/include/library.cuh"
+__global__ void library_kernel(int* cells) { cells[threadIdx.x] = 1; }
