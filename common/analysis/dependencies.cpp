@@ -98,10 +98,48 @@ Lists<Node> device_dependencies(const Run& run) {
   return lists;
 }
 
-Lists<Need> observed_needs(const Run& run) {
+Node producer_of(const Run& run, const Dependencies& needs, Node download) {
+  Node latest = kNone;
+  for (const Node input : needs.of_node[download]) {
+    if (run.items[input].lane == Lane::kernel) latest = input;
+  }
+  return latest;
+}
+
+/// Whether the two downloads fetch unrelated work of different streams, strictly one after the
+/// other.
+bool are_taken_in_turn(const Run& run, const Dependencies& needs, Node first, Node second) {
+  const Node one = producer_of(run, needs, first), other = producer_of(run, needs, second);
+  return one != kNone && other != kNone && run.items[one].stream != run.items[other].stream &&
+         !needs.directly(other, one) && run.ordering.happens_before(first, other);
+}
+
+/// A loop that gives each piece of work a stream, and yet never has two under way, meant them to
+/// overlap. So it is taken to gather its results, and not to steer by them.
+std::set<Node> collected_results(const Run& run, const Dependencies& needs) {
+  constexpr std::size_t kFewestRounds = 3;
+  const std::vector<Index> lines = lines_of_sites(run.trace);
+  std::map<Index, std::vector<Node>> by_line;
+  for (Node node = 0; node < run.items.size(); ++node) {
+    if (run.items[node].lane != Lane::download || run.site_of(node) == kNone) continue;
+    by_line[lines[run.site_of(node)]].push_back(node);
+  }
+  std::set<Node> collected;
+  const auto overlaps = [&](Node a, Node b) { return !are_taken_in_turn(run, needs, a, b); };
+  for (const auto& [line, downloads] : by_line) {
+    if (downloads.size() >= kFewestRounds &&
+        std::adjacent_find(downloads.begin(), downloads.end(), overlaps) == downloads.end()) {
+      collected.insert(downloads.begin(), downloads.end() - 1);
+    }
+  }
+  return collected;
+}
+
+Lists<Need> observed_needs(const Run& run, const std::set<Node>& collected) {
   std::map<Index, std::vector<const HostAccess*>> by_thread;  // Latest first.
   for (const HostAccess& access : run.trace.host_accesses) {
-    if (run.node_of[access.operation] != kNone) by_thread[access.thread].push_back(&access);
+    const Node node = run.node_of[access.operation];
+    if (node != kNone && !collected.contains(node)) by_thread[access.thread].push_back(&access);
   }
   for (auto& [thread, accesses] : by_thread) {
     std::sort(accesses.begin(), accesses.end(), [](auto* a, auto* b) { return a->time > b->time; });
@@ -189,9 +227,10 @@ class NeedGuesser {
 
 }  // namespace
 
-Dependencies::Dependencies(const Run& run)
-    : of_node(device_dependencies(run)),
-      of_step(run.trace.device.is_virtual ? observed_needs(run) : NeedGuesser(run).guess()) {}
+Dependencies::Dependencies(const Run& run) : of_node(device_dependencies(run)) {
+  if (run.trace.device.is_virtual) collected = collected_results(run, *this);
+  of_step = run.trace.device.is_virtual ? observed_needs(run, collected) : NeedGuesser(run).guess();
+}
 
 bool Dependencies::directly(Node later, Node earlier) const {
   const std::span<const Node> nodes = of_node[later];

@@ -18,6 +18,8 @@ struct Dependencies {
   bool directly(Node later, Node earlier) const;
 
   Lists<Node> of_node;
+  /// Downloads that a loop reads as it goes, and could as well read later. They are no Need.
+  std::set<Node> collected;
   Lists<Need> of_step;
 };
 

@@ -154,6 +154,12 @@ std::string remedy(const Evidence& evidence, Cause cause, const Hold& hold) {
         "Thrust made this call. Pass thrust::cuda::par_nosync.on(stream) as the algorithm's first "
         "argument, and leave algorithms that return a value to the host until last.";
   }
+  if (cause == Cause::host_sync &&
+      evidence.needs.collected.contains(evidence.run.steps[hold.step].latest)) {
+    fix +=
+        " Unless the next round depends on this result, give each result a place of its own, and "
+        "read them in a second loop.";
+  }
   if (place.file.empty()) fix += " To see line numbers here, build with -g -lineinfo.";
   return fix;
 }

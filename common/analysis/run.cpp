@@ -1,6 +1,7 @@
 #include "analysis/run.hpp"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <unordered_map>
 #include <utility>
@@ -367,6 +368,17 @@ Index Run::root_context_of(Index stream) const {
 
 Nanoseconds Run::woke(const Step& step) const {
   return step.latest == kNone ? step.start : std::max(step.start, items[step.latest].end);
+}
+
+std::vector<Index> lines_of_sites(const Trace& trace) {
+  std::map<std::pair<std::string_view, int>, Index> known;
+  std::vector<Index> lines;
+  for (const Site& site : trace.sites) {
+    const auto index = static_cast<Index>(lines.size());
+    lines.push_back(
+        site.file.empty() ? index : known.try_emplace({site.file, site.line}, index).first->second);
+  }
+  return lines;
 }
 
 bool is_explicit_wait(CallKind kind) {

@@ -87,6 +87,8 @@ struct Run {
   Nanoseconds span = 0;                ///< From the first operation's start to the last one's end.
 };
 
+/// One number for all the sites on one line, however the program reached it.
+std::vector<Index> lines_of_sites(const Trace& trace);
 bool is_explicit_wait(CallKind kind);
 bool is_pageable_copy(const Operation& operation);
 

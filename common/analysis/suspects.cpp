@@ -19,18 +19,6 @@ constexpr Nanoseconds kLaunchPause = 50 * kMicrosecond;
 constexpr std::uint64_t kTinyCopyBytes = 16 * 1024;
 constexpr std::size_t kNearbySteps = 16;
 
-/// One number for all the sites on one line, however the program reached it.
-std::vector<Index> lines_of_sites(const Trace& trace) {
-  std::map<std::pair<std::string_view, int>, Index> known;
-  std::vector<Index> lines;
-  for (const Site& site : trace.sites) {
-    const auto index = static_cast<Index>(lines.size());
-    lines.push_back(
-        site.file.empty() ? index : known.try_emplace({site.file, site.line}, index).first->second);
-  }
-  return lines;
-}
-
 /// These have one cure for the whole program, rather than one at each line.
 bool is_program_wide(Cause cause) {
   return cause == Cause::queue_limit || cause == Cause::separate_contexts ||
