@@ -114,7 +114,9 @@ Image read_fat_binary(std::string_view bytes) {
     }
   }
   if (image.ptx.empty()) {
-    throw Unsupported("a fat binary without uncompressed PTX; build it with nvcc --no-compress");
+    throw Unsupported(
+        "a fat binary without uncompressed PTX; build it with nvcc --no-compress, and with -arch "
+        "rather than a -gencode that keeps only machine code");
   }
   if (cubins.contains(image.architecture)) read_register_counts(cubins[image.architecture], image);
   return image;
