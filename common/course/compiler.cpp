@@ -77,7 +77,9 @@ Command compile_command(const std::string& source, const Flags& flags, const Tar
                            kExactLineFlags, "-Wno-deprecated-gpu-targets"});
   if (!has_flag(flags, {"-std", "--std"})) arguments.emplace_back("-std=c++20");
   if (!has_flag(flags, {"-O", "--optimize"})) arguments.emplace_back("-O2");
-  if (!has_flag(flags, {"-arch", "--gpu-architecture", "-gencode", "--generate-code"})) {
+  // A -gencode may leave out the PTX that the virtual GPU runs, and -arch beside it adds that.
+  if (!has_flag(flags, {"-arch", "--gpu-architecture"}) &&
+      (target.is_virtual() || !has_flag(flags, {"-gencode", "--generate-code"}))) {
     arguments.push_back("-arch=" + target.architecture);
   }
   if (target.is_virtual()) append_flags(arguments, toolkit.virtual_compile_flags);

@@ -27,7 +27,8 @@ void print_rows(const Lab& lab, const Target& gpu) {
     const double baseline = median_ms(run, "baseline");
     const double bound = median_ms(run, "bound");
     const double solution = median_ms(run, "learner");
-    if (target.is_virtual() || baseline == 0 || bound == 0) return;
+    // Lab 05 judges its urgent kernel by latency, which `check` prints, and not by the whole time.
+    if (target.is_virtual() || part.name == "urgent" || baseline == 0 || bound == 0) return;
     fmt::print("{:16} {:9.3f} {:9.3f} {:9.3f} {:8.2f}x {:+9.1f}%\n", lab.number() + " " + part.name,
                baseline, bound, solution, baseline / solution, 100 * (solution / bound - 1));
   };

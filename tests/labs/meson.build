@@ -20,6 +20,8 @@ foreach lab : lab_names
     depends: depends,
     env: program_test_env,
     is_parallel: false,
+    # Last, or each would keep its neighbours in the list from running together.
+    priority: -1,
     timeout: 1800,
   )
 endforeach
