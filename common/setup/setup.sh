@@ -146,7 +146,7 @@ configure() {
     hash -r
   fi
   install_toolkit
-  say "building the tool, which takes about a minute the first time"
+  say "building the tool, which takes up to a minute the first time"
   # The folder may have been moved, or its set-up interrupted.
   find "$build" -mindepth 1 -maxdepth 1 ! -name build.lock -exec rm -rf {} +
   CXX=${CXX:-$(has ccache && echo 'ccache ')g++} quietly meson setup "$build" "$root"

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <random>
+
 #include "course/files.hpp"
 #include "support/errors.hpp"
 
@@ -79,6 +81,22 @@ TEST_F(GradebookFile, NamesWhatItCannotRead) {
   EXPECT_TRUE(throws_with("never closed", [&] { fill(kCanvas + std::string("\"x"), {}); }));
   EXPECT_TRUE(throws_with("not a plain number",
                           [&] { fill("Identifier,Grade,Maximum Grade\nP 1,,\"1,000\"\n", {}); }));
+}
+
+TEST_F(GradebookFile, MutatedIsFilledOrRefused) {
+  constexpr std::string_view kTrouble = "\",;\t\r\n()0 \xFF";
+  std::mt19937 random(1);
+  int filled = 0;
+  for (int round = 0; round < 1000; ++round) {
+    std::string text = kCanvas;
+    for (int i = 0; i < 3; ++i) text[random() % text.size()] = kTrouble[random() % kTrouble.size()];
+    try {
+      filled += fill(text, {{.id = "11", .verdict = "pass", .score = 100}}).empty() ? 0 : 1;
+    } catch (const std::runtime_error& error) {
+      EXPECT_STRNE(error.what(), "");
+    }
+  }
+  EXPECT_GT(filled, 100);
 }
 
 TEST(Csv, ReadsBackWhatItWrote) {
