@@ -4,7 +4,7 @@
 # Where tools are installed. conda-forge's g++ cannot run from a path with a space in it.
 kit=$root/.overlap
 [[ $kit != *' '* ]] || kit=${XDG_CACHE_HOME:-$HOME/.cache}/overlap-labs
-export PATH=$kit/cuda/bin:$kit/tools/bin:$PATH:/usr/local/cuda/bin
+export PATH=$kit/cuda/bin:$kit/tools/bin:$PATH:/usr/local/cuda/bin:$kit/extras/bin
 
 say() { echo "overlap: $*"; }
 die() { say "$*" && exit 2; }
@@ -70,8 +70,10 @@ is_present() {
   esac &>/dev/null
 }
 
+# Takes the folder for conda-forge's packages, and then the needs.
 install_missing() {
-  local need name debian conda missing=() from_debian=() from_conda=()
+  local prefix=$1 need name debian conda missing=() from_debian=() from_conda=()
+  shift
   for need; do
     read -r name debian conda <<<"$need"
     from_conda+=("$conda")
@@ -83,7 +85,7 @@ install_missing() {
     apt_install "${from_debian[@]}"
   elif conda_tool >/dev/null; then
     # All of them, because conda-forge's libraries must meet its own compiler.
-    conda_install "$kit/tools" "${from_conda[@]}"
+    conda_install "$prefix" "${from_conda[@]}"
   else
     die "install micromamba and run this again, or run: sudo apt-get install ${from_debian[*]}"
   fi
@@ -135,7 +137,7 @@ lay_out_wheels() {
 
 configure() {
   local tools=$kit/tools
-  install_missing "${base_needs[@]}"
+  install_missing "$tools" "${base_needs[@]}"
   if ! version_at_least "$(meson --version)" 1.0; then
     pip_install "$kit/meson" meson
     mkdir -p "$tools/bin"
@@ -153,14 +155,14 @@ configure() {
   echo "$root" >"$build/source"
 }
 
+# Kept apart from the tools, so that they never change the compiler under a configured build.
 install_extras_for() {
   case $1 in
-    docs) install_missing "${base_needs[@]}" 'doxygen doxygen doxygen' ;;
-    # These can go on without: `grade` says what it lacks, and a test is skipped.
+    docs) install_missing "$kit/extras" 'doxygen doxygen doxygen' ;;
+    # These go on regardless: `grade` says what it lacks, and a test is skipped.
     grade | autograder | test | bench)
-      { has bwrap && has bsdtar; } || [[ -e $build/no-extras ]] ||
-        (install_missing "${base_needs[@]}" 'bwrap bubblewrap bubblewrap' \
-          'bsdtar libarchive-tools libarchive') || touch "$build/no-extras"
+      (install_missing "$kit/extras" 'bwrap bubblewrap bubblewrap' \
+        'bsdtar libarchive-tools libarchive') || true
       ;;
   esac
 }
