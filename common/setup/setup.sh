@@ -159,10 +159,11 @@ configure() {
 install_extras_for() {
   case $1 in
     docs) install_missing "$kit/extras" 'doxygen doxygen doxygen' ;;
-    # These go on regardless: `grade` says what it lacks, and a test is skipped.
+    # These go on regardless: `grade` says what it lacks, and a test is skipped. A failure is
+    # remembered, because without a network each try takes most of a minute.
     grade | autograder | test | bench)
-      (install_missing "$kit/extras" 'bwrap bubblewrap bubblewrap' \
-        'bsdtar libarchive-tools libarchive') || true
+      [[ -e $build/no-extras ]] || (install_missing "$kit/extras" 'bwrap bubblewrap bubblewrap' \
+        'bsdtar libarchive-tools libarchive') || touch "$build/no-extras"
       ;;
   esac
 }
