@@ -48,7 +48,7 @@ course_sources = files(
   'target.cpp',
   'workbench.cpp',
 )
-course_needs = [report_dep, trace_dep, yaml_dep, threads_dep, dependency('dl'), dependency('iconv')]
+course_needs = [report_dep, trace_dep, yaml_dep, threads_dep, dependency('dl')]
 course_dep = declare_dependency(
   link_with: static_library('course', course_sources,
     dependencies: [course_needs, cuda_headers_dep],

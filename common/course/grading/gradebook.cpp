@@ -2,10 +2,8 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <iconv.h>
 
 #include <algorithm>
-#include <clocale>
 #include <filesystem>
 #include <map>
 #include <set>
@@ -21,27 +19,28 @@ constexpr std::size_t kNoColumn = ~std::size_t{0};
 
 /// macOS spells an accented letter in other bytes than a gradebook does, and people leave accents
 /// out. A name in another script stays as it is.
-std::string without_accents(std::string text) {
-  static const locale_t kUnicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  if (std::ranges::all_of(text, isascii)) return text;
-  const locale_t before = uselocale(kUnicode);
-  iconv_t converter = iconv_open("ASCII//TRANSLIT", "UTF-8");
-  std::string plain(4 * text.size(), '\0');
-  char* from = text.data();
-  char* to = plain.data();
-  std::size_t unread = text.size();
-  std::size_t room = plain.size();
-  iconv(converter, &from, &unread, &to, &room);
-  iconv_close(converter);
-  uselocale(before);
-  plain.resize(plain.size() - room);
-  return unread == 0 && plain.find('?') == std::string::npos ? plain : text;
+std::string without_accents(std::string_view text) {
+  // The base letters of U+00C0 to U+017F, with a dot where there is none.
+  constexpr std::string_view kBase =
+      "AAAAAA.CEEEEIIII.NOOOOO.OUUUUY..aaaaaa.ceeeeiiii.nooooo.ouuuuy.y"
+      "AaAaAaCcCcCcCcDdDdEeEeEeEeEeGgGgGgGgHhHhIiIiIiIiIi..JjKk.LlLlLl."
+      ".LlNnNnNn...OoOoOo..RrRrRrSsSsSsSsTtTt..UuUuUuUuUuUuWwYyYZzZzZz.";
+  std::string plain;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const bool is_two_bytes = (text[i] & 0xE0) == 0xC0 && i + 1 < text.size();
+    const int code = is_two_bytes ? (text[i] & 0x1F) << 6 | (text[i + 1] & 0x3F) : 0;
+    const bool is_combining_accent = code >= 0x300 && code < 0x370;
+    const bool has_base = code >= 0xC0 && code < 0x180 && kBase[code - 0xC0] != '.';
+    if (!is_combining_accent) plain += has_base ? kBase[code - 0xC0] : text[i];
+    if (is_combining_accent || has_base) ++i;
+  }
+  return plain;
 }
 
 /// The lower-case words of a cell in sorted order, so that "Doe, Jane" meets "jane_doe".
 std::string words_key(std::string_view cell) {
   std::vector<std::string> words(1);
-  for (const unsigned char letter : without_accents(std::string(cell))) {
+  for (const unsigned char letter : without_accents(cell)) {
     if (letter >= 0x80 || std::isalnum(letter) != 0) {
       words.back() += static_cast<char>(std::tolower(letter));
     } else {

@@ -12,6 +12,11 @@ template <class T>
 using Held = std::conditional_t<(sizeof(T) < 4), U32, T>;
 
 template <class T>
+Held<T> widened(T value) {
+  return value;  // NOLINT(bugprone-signed-char-misuse): a signed load extends its sign.
+}
+
+template <class T>
 T& memory_at(const Move& move, int lane) {
   return *reinterpret_cast<T*>(move.pointers[lane] + move.offset);
 }
@@ -29,7 +34,7 @@ void for_moving_lanes(std::uint32_t lanes, Action action) {
 template <class T>
 void load_lanes(const Move& move) {
   for_moving_lanes(move.lanes, [move](int lane) {
-    lanes_of<Held<T>>(move.out)[lane] = static_cast<Held<T>>(memory_at<T>(move, lane));
+    lanes_of<Held<T>>(move.out)[lane] = widened(memory_at<T>(move, lane));
   });
 }
 
@@ -66,12 +71,12 @@ template <class T>
 void load_lattice(const Lattice& lattice, std::byte* values, bool) {
   auto* out = lanes_of<Held<T>>(values);
   if (lattice.step != 0) {
-    return for_lattice<T>(
-        lattice, [out](T& element, std::ptrdiff_t at) { out[at] = static_cast<Held<T>>(element); });
+    return for_lattice<T>(lattice,
+                          [out](T& element, std::ptrdiff_t at) { out[at] = widened(element); });
   }
   const Lattice rows = lattice;
   for (int row = 0; row < rows.rows; ++row) {
-    const auto value = static_cast<Held<T>>(*lanes_of<T>(rows.memory + row * rows.pitch));
+    const auto value = widened(*lanes_of<T>(rows.memory + row * rows.pitch));
     const Held<T>* end = out + rows.width;
     for (; out + 8 <= end; out += 8) std::fill_n(out, 8, value);
 #pragma GCC unroll 1

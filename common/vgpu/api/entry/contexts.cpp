@@ -173,18 +173,20 @@ CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned* flags, int* activ
   });
 }
 
-#if CUDA_VERSION >= 13000
-CUresult cuCtxCreate(CUcontext* context, CUctxCreateParams* extras, unsigned flags,
-                     CUdevice device) {
+CUresult cuCtxCreate_v4(CUcontext* context, CUctxCreateParams* extras, unsigned flags,
+                        CUdevice device) {
   if (extras != nullptr && (extras->numExecAffinityParams > 0 || extras->cigParams != nullptr)) {
     refuse("cuCtxCreate with an execution affinity or graphics parameters");
   }
-#else
-CUresult cuCtxCreate(CUcontext* context, unsigned flags, CUdevice device) {
-#endif
   return serve(__func__,
                [&](ApiCall& call) { required(context) = push_new_context(call, flags, device); });
 }
+
+#if CUDA_VERSION < 13000
+CUresult cuCtxCreate(CUcontext* context, unsigned flags, CUdevice device) {
+  return cuCtxCreate_v4(context, nullptr, flags, device);
+}
+#endif
 
 CUresult cuCtxDestroy(CUcontext handle) {
   return serve(__func__, [&](ApiCall& call) {
