@@ -143,7 +143,7 @@ void flag_from_kernel() {
   publish<<<1, 1, 0, make_stream()>>>(data, ready);
   while (is_fixed && *ready == 0) {
   }
-  const int seen = *data;  // host-race: flag_from_kernel
+  const volatile int seen = *data;  // host-race: flag_from_kernel
   REQUIRE(seen == 5 || !is_fixed);
 }
 
