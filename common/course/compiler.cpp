@@ -96,8 +96,7 @@ Command link_command(const std::vector<std::string>& objects, const Flags& flags
   append_flags(arguments, objects);
   if (target.is_virtual()) {
     const std::string library = path_of_part(kVirtualGpuPart);
-    const std::string folder = library.substr(0, library.rfind('/'));
-    append_flags(arguments, {library, "-Xlinker", "-rpath", "-Xlinker", folder, "-pthread"});
+    append_flags(arguments, {library, "-Xlinker", "-rpath", "-Xlinker", folder_of(library)});
     append_flags(arguments, toolkit.virtual_link_flags);
     append_flags(arguments, virtual_libraries(flags));
   } else {

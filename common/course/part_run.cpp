@@ -84,7 +84,7 @@ PartRun run_part(const Part& part, const Target& target, const RunOrder& order,
                  const Workbench& workbench) {
   PartRun run{.seed = order.seed, .scale = target.is_virtual() ? part.virtual_scale : 1};
   const int processes = part.fresh_process ? order.samples : 1;
-  const std::string program_folder = order.program.substr(0, order.program.rfind('/'));
+  const std::string program_folder = folder_of(order.program);
   // Checks take turns on a real GPU, or each would see the other as noise.
   std::optional<Descriptor> turn;
   if (!target.is_virtual()) turn.emplace(lock_file(installation().state + "/gpu.lock"));

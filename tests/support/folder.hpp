@@ -13,7 +13,7 @@ class TestFolder : public ScratchFolder {
  public:
   std::string add(const std::string& name, const std::string& text) const {
     std::string file = *this / name;
-    make_folder(file.substr(0, file.rfind('/')));
+    make_folder(folder_of(file));
     write_file(file, text);
     return file;
   }
