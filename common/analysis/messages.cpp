@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "analysis/describe.hpp"
+#include "trace/file_name.hpp"
 
 namespace overlap::analysis {
 namespace {
@@ -71,8 +72,7 @@ class Narrator {
     if (place.file == location_of(trace_, run_.call_of(hold_.step).site).file) {
       return fmt::format("{} (line {})", noun(node), place.line);
     }
-    return fmt::format("{} ({}:{})", noun(node), place.file.substr(place.file.rfind('/') + 1),
-                       place.line);
+    return fmt::format("{} ({}:{})", noun(node), file_name_of(place.file), place.line);
   }
 
   std::string held_back() const {

@@ -1,5 +1,4 @@
 #include <charconv>
-#include <nlohmann/json.hpp>
 
 #include "cli/checker.hpp"
 #include "cli/command.hpp"
@@ -46,13 +45,11 @@ int run_check(const CheckArguments& arguments) {
   if (!arguments.seed.empty()) settings.seed = parse_seed(arguments.seed);
   const Checker checker(settings);
 
-  Json labs = Json::array();
+  std::vector<std::vector<LabResult>> labs;
   std::string summary;
   int status = kPassed;
   for (const std::string& name : names) {
-    const std::vector<LabResult> results = checker.check(name);
-    labs.push_back(results.front());
-    if (results.size() > 1) labs.back()["own_device"] = results.back();
+    const std::vector<LabResult>& results = labs.emplace_back(checker.check(name));
     summary += verdict_line(results.front(), Style::of(stdout));
     if (results.front().verdict == Verdict::fail) {
       status = kFailed;
@@ -62,7 +59,7 @@ int run_check(const CheckArguments& arguments) {
     if (!arguments.json && names.size() > 1) print("\n");
   }
   if (arguments.json) {
-    print(json_text({{"labs", labs}}));
+    print(check_json(labs));
   } else if (names.size() > 1) {
     print(summary);
   }

@@ -60,9 +60,7 @@ Checker::Checker(CheckerSettings settings)
     if (std::getenv(name.c_str()) == nullptr) continue;
     fmt::print(stderr, "Labs are judged with {}. `explain` follows your own setting.\n", setting);
   }
-  if (is_fallback && rubric_.device.empty()) {
-    fmt::print(stderr, "Using the virtual GPU, because {}.\n", own.why_virtual);
-  }
+  if (rubric_.device.empty()) tell_of_fallback(own);
 }
 
 std::vector<LabResult> Checker::check(const std::string& lab_name) const {

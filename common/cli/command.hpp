@@ -41,6 +41,10 @@ Subcommand check_command();
 Subcommand hint_command();
 Subcommand watch_command();
 Subcommand reset_command();
+
+/// Those below in the whole tool, and none in the one that has only the learner's loop.
+std::vector<Subcommand> further_subcommands();
+
 Subcommand explain_command();
 Subcommand build_command();
 Subcommand grade_command();

@@ -1,5 +1,6 @@
 #include "cli/console.hpp"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -19,6 +20,11 @@ void StatusLine::show(const std::string& text) {
 void print(const std::string& text) {
   std::fwrite(text.data(), 1, text.size(), stdout);
   std::fflush(stdout);
+}
+
+void tell_of_fallback(const Target& target) {
+  if (target.why_virtual.empty()) return;
+  fmt::print(stderr, "Using the virtual GPU, because {}.\n", printable(target.why_virtual));
 }
 
 }  // namespace overlap::cli

@@ -3,6 +3,8 @@
 #include <mutex>
 #include <string>
 
+#include "course/target.hpp"
+
 namespace overlap::cli {
 
 /// One line on standard error that says what is being done, and then goes away. It writes nothing
@@ -17,5 +19,8 @@ class StatusLine {
 };
 
 void print(const std::string& text);
+
+/// Says on standard error why `--device auto` took the virtual GPU, if it did.
+void tell_of_fallback(const Target& target);
 
 }  // namespace overlap::cli

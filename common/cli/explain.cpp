@@ -107,7 +107,7 @@ Target target_for(const ExplainArguments& arguments, InputKind kind) {
         "a built program needs a real GPU{}{}. Give its source files to use the virtual one",
         target.why_virtual.empty() ? "" : ", and ", target.why_virtual));
   }
-  if (!target.why_virtual.empty()) tell("Using the virtual GPU: " + target.why_virtual + ".");
+  tell_of_fallback(target);
   return target;
 }
 

@@ -11,10 +11,9 @@ namespace overlap::cli {
 namespace {
 
 std::vector<Subcommand> all_subcommands() {
-  return {check_command(),      hint_command(),  watch_command(),  reset_command(),
-          explain_command(),    build_command(), grade_command(),  handout_command(),
-          autograder_command(), init_command(),  doctor_command(), test_command(),
-          bench_command(),      docs_command()};
+  std::vector<Subcommand> all = {check_command(), hint_command(), watch_command(), reset_command()};
+  for (Subcommand& further : further_subcommands()) all.push_back(std::move(further));
+  return all;
 }
 
 CLI::Option* bind(CLI::App& app, const Option& option, bool* value) {

@@ -48,8 +48,6 @@ std::vector<std::string> names_in(const std::string& folder) {
   return names;
 }
 
-std::string file_name_of(const std::string& path) { return fs::path(path).filename(); }
-
 std::string folder_of(const std::string& path) { return fs::path(path).parent_path(); }
 
 std::string absolute_path(const std::string& path) { return fs::absolute(path).lexically_normal(); }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "course/descriptor.hpp"
+#include "trace/file_name.hpp"
 #include "trace/whole_file.hpp"
 
 namespace overlap {
@@ -32,7 +33,6 @@ bool path_exists(const std::string& path);
 std::string make_folder(const std::string& path);
 /// Sorted. Empty if there is no such folder.
 std::vector<std::string> names_in(const std::string& folder);
-std::string file_name_of(const std::string& path);
 std::string folder_of(const std::string& path);
 std::string absolute_path(const std::string& path);
 /// Relative to the working folder if it lies in there, so that it is short and can be clicked.

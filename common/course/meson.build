@@ -23,16 +23,7 @@ course_sources = files(
   'dependency_stamp.cpp',
   'files.cpp',
   'frames.cpp',
-  'grading/archive.cpp',
-  'grading/grade_store.cpp',
-  'grading/gradebook.cpp',
-  'grading/grader.cpp',
-  'grading/roster.cpp',
-  'grading/sandbox.cpp',
-  'grading/submission.cpp',
-  'grading/system_call_filter.cpp',
   'grading/vetting.cpp',
-  'handout.cpp',
   'installation.cpp',
   'lab.cpp',
   'lab_names.cpp',
@@ -52,7 +43,26 @@ course_needs = [report_dep, trace_dep, yaml_dep, threads_dep, dependency('dl')]
 course_dep = declare_dependency(
   link_with: static_library('course', course_sources,
     dependencies: [course_needs, cuda_headers_dep],
-    override_options: ['optimization=0'],
+    override_options: quick_to_build,
   ),
   dependencies: course_needs,
+)
+
+# What only an instructor needs.
+grading_needs = [course_dep, report_files_dep]
+grading_dep = declare_dependency(
+  link_with: static_library('grading',
+    'grading/archive.cpp',
+    'grading/grade_store.cpp',
+    'grading/gradebook.cpp',
+    'grading/grader.cpp',
+    'grading/roster.cpp',
+    'grading/sandbox.cpp',
+    'grading/submission.cpp',
+    'grading/system_call_filter.cpp',
+    'handout.cpp',
+    dependencies: grading_needs,
+    override_options: quick_to_build,
+  ),
+  dependencies: grading_needs,
 )

@@ -1,4 +1,4 @@
-judge_needs = [report_dep, trace_dep, gtest_dep]
+judge_needs = [analysis_dep, trace_dep, gtest_dep]
 # Apart, so that a benchmark with a main() of its own can use it.
 sample_dep = declare_dependency(
   link_with: static_library('sample', 'sample.cpp', dependencies: common_dep),

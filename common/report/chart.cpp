@@ -9,6 +9,7 @@
 
 #include "analysis/describe.hpp"
 #include "report/text.hpp"
+#include "trace/file_name.hpp"
 
 namespace overlap {
 namespace {
@@ -240,7 +241,7 @@ std::string site_text(const Trace& trace, Index call) {
   if (trace.calls[call].site == kNone) return {};
   const Site& site = trace.sites[trace.calls[call].site];
   if (site.file.empty()) return site.function;
-  return fmt::format("{}:{}", site.file.substr(site.file.rfind('/') + 1), site.line);
+  return fmt::format("{}:{}", file_name_of(site.file), site.line);
 }
 
 std::vector<Tick> ticks_of(Nanoseconds span, int most_steps) {

@@ -9,6 +9,7 @@
 #include "report/page_data.hpp"
 #include "report/text.hpp"
 #include "report/wording.hpp"
+#include "trace/file_name.hpp"
 
 namespace overlap {
 namespace {
@@ -32,7 +33,7 @@ std::string prose_html(const std::string& text) {
 }
 
 std::string location_html(const Trace& trace, const Location& location) {
-  const std::string file_name = location.file.substr(location.file.rfind('/') + 1);
+  const std::string file_name = file_name_of(location.file);
   const std::string place =
       escape_html(location_text({file_name, location.line, location.function}));
   const std::vector<std::string_view> lines = lines_of(trace.sources, location.file);

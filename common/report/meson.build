@@ -8,11 +8,23 @@ configure_file(
   },
 )
 
-report_library = static_library('report',
-  'chart.cpp', 'explanation.cpp', 'html.cpp', 'json.cpp', 'page_data.cpp', 'perfetto.cpp', 'sm_map.cpp', 'style.cpp',
-  'svg.cpp', 'terminal.cpp', 'text.cpp', 'text_row.cpp', 'timeline.cpp', 'verdict.cpp', 'csv.cpp', 'grade.cpp', 'grade_pages.cpp',
-  'wording.cpp',
-  dependencies: [analysis_dep, json_dep],
-  pic: true,
+report_needs = [analysis_dep, json_dep]
+# What `check` prints.
+report_dep = declare_dependency(
+  link_with: static_library('report',
+    'chart.cpp', 'json.cpp', 'sm_map.cpp', 'style.cpp', 'terminal.cpp', 'text.cpp', 'text_row.cpp',
+    'timeline.cpp', 'verdict.cpp', 'wording.cpp',
+    dependencies: report_needs,
+  ),
+  dependencies: report_needs,
 )
-report_dep = declare_dependency(link_with: report_library, dependencies: [analysis_dep, json_dep])
+
+# What `explain` and `grade` write besides.
+report_files_dep = declare_dependency(
+  link_with: static_library('report-files',
+    'csv.cpp', 'explanation.cpp', 'grade.cpp', 'grade_pages.cpp', 'html.cpp', 'page_data.cpp',
+    'perfetto.cpp', 'svg.cpp',
+    dependencies: report_dep,
+  ),
+  dependencies: report_dep,
+)

@@ -145,4 +145,13 @@ void to_json(Json& json, const LabResult& result) {
           {"criteria", criteria},    {"findings", findings}};
 }
 
+std::string check_json(const std::vector<std::vector<LabResult>>& labs) {
+  Json all = Json::array();
+  for (const std::vector<LabResult>& results : labs) {
+    all.push_back(results.front());
+    if (results.size() > 1) all.back()["own_device"] = results.back();
+  }
+  return json_text({{"labs", all}});
+}
+
 }  // namespace overlap

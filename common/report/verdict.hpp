@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "analysis/verdict.hpp"
 #include "report/json.hpp"
@@ -15,5 +16,8 @@ std::string lab_text(const LabResult& result, const Style& style, bool compare);
 std::string verdict_line(const LabResult& result, const Style& style);
 
 void to_json(Json& json, const LabResult& result);
+
+/// What `check --json` prints. A lab has the result that counts, and may have the own device's too.
+std::string check_json(const std::vector<std::vector<LabResult>>& labs);
 
 }  // namespace overlap

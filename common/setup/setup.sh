@@ -176,9 +176,9 @@ build_tool() {
     quietly meson setup --reconfigure "$build" "$root"
     break
   done
-  if [[ -t 2 && ! -e $build/common/cli/overlap ]]; then
-    ninja -C "$build" common/cli/overlap || exit 2
+  if [[ -t 2 && ! -e $build/$1 ]]; then
+    ninja -C "$build" "$1" || exit 2
   else
-    quietly ninja -C "$build" common/cli/overlap
+    quietly ninja -C "$build" "$1"
   fi
 }
