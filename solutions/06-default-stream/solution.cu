@@ -1,4 +1,6 @@
 // Lab 06, solved. README.md beside this file says why it works.
+#include <atomic>
+
 #include "lab.cuh"
 
 // All three steps name the stream, so none of them lands in the legacy one.
@@ -18,20 +20,28 @@ void serve(const Job& job) {
   CUDA_CHECK(cudaStreamSynchronize(cudaStreamPerThread));
 }
 
-void decode_and_serve(const Job& job) {
-  // The library's kernel does not wait for a non-blocking stream...
+// Making a stream costs more than a launch, so requests take turns at a few that are made once.
+struct Lane {
+  Lane() {
+    CUDA_CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    CUDA_CHECK(cudaEventCreateWithFlags(&decoded, cudaEventDisableTiming));
+  }
+
   cudaStream_t stream;
   cudaEvent_t decoded;
-  CUDA_CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-  CUDA_CHECK(cudaEventCreateWithFlags(&decoded, cudaEventDisableTiming));
+};
 
-  // ...and the stream does not wait for the library's kernel, unless it is told to.
+void decode_and_serve(const Job& job) {
+  static const Lane lanes[kJobs];
+  static std::atomic<unsigned> requests;
+  const Lane& lane = lanes[requests++ % kJobs];
+
+  // The library's kernel does not wait for a non-blocking stream, and the stream does not wait for
+  // the library's kernel, unless it is told to.
   library_decode(job);
-  CUDA_CHECK(cudaEventRecord(decoded, cudaStreamLegacy));
-  CUDA_CHECK(cudaStreamWaitEvent(stream, decoded));
+  CUDA_CHECK(cudaEventRecord(lane.decoded, cudaStreamLegacy));
+  CUDA_CHECK(cudaStreamWaitEvent(lane.stream, lane.decoded));
 
-  enqueue(job, stream);
-  CUDA_CHECK(cudaStreamSynchronize(stream));
-  CUDA_CHECK(cudaEventDestroy(decoded));
-  CUDA_CHECK(cudaStreamDestroy(stream));
+  enqueue(job, lane.stream);
+  CUDA_CHECK(cudaStreamSynchronize(lane.stream));
 }
