@@ -23,6 +23,15 @@ bool concerns_legacy_stream(const Trace& trace, const Fault& fault) {
   });
 }
 
+bool concerns_staged_upload(const Trace& trace, const Fault& fault) {
+  return std::any_of(fault.operations.begin(), fault.operations.end(), [&](Index index) {
+    const Operation& operation = trace.operations[index];
+    return trace.calls[operation.call].kind == CallKind::blocking_copy &&
+           operation.transfer.from == MemoryKind::pageable &&
+           operation.transfer.to == MemoryKind::device;
+  });
+}
+
 std::string stream_race_fix(const Trace& trace, const Fault& fault) {
   std::string fix =
       "If each is meant to have memory of its own, give each stream its own buffer. If the second "
@@ -33,6 +42,9 @@ std::string stream_race_fix(const Trace& trace, const Fault& fault) {
     fix += " cudaMallocAsync and cudaFreeAsync take effect in their own stream only.";
   } else if (concerns_legacy_stream(trace, fault)) {
     fix += " One of them is in the default stream, which a non-blocking stream ignores.";
+  }
+  if (concerns_staged_upload(trace, fault)) {
+    fix += " Even cudaMemcpy can return before an upload from pageable memory has arrived.";
   }
   return fix;
 }

@@ -41,6 +41,16 @@ TEST(Errors, ShortenKernelNamesAndKnowAFreeOfPoolMemory) {
   expect_mentions(finding.fix, "cudaFreeAsync");
 }
 
+TEST(Errors, SayWhyEvenABlockingUploadCanRace) {
+  Script script;
+  script.copy(10, Script::kLegacy, {0, kMs}, {1024, MemoryKind::pageable, MemoryKind::device});
+  script.launch(11, script.stream(), {0, kMs});
+  script.trace.faults = {{FaultKind::stream_race, "It reads.", 0, {script.site(11)}, {1, 0}}};
+  EXPECT_EQ(errors(script.trace).at(0).fix.find("Even cudaMemcpy"), std::string::npos);
+  script.trace.calls[script.trace.operations[0].call].kind = CallKind::blocking_copy;
+  expect_mentions(errors(script.trace).at(0).fix, "Even cudaMemcpy");
+}
+
 TEST(Errors, ComeBeforeWarnings) {
   Script script;
   script.launch(10, script.stream(), {0, kMs});
