@@ -8,8 +8,8 @@
 #include "course/installation.hpp"
 #include "course/lab.hpp"
 #include "labkit/statistics.hpp"
+#include "support/answers.hpp"
 #include "support/folder.hpp"
-#include "support/programs.hpp"
 
 namespace overlap {
 namespace {
@@ -90,9 +90,8 @@ void first_verdict(benchmark::State& state) {
 void grade_each_submission(benchmark::State& state) {
   const Lab lab = load_lab(find_lab("01"));
   Words answers = {lab.solution(), lab.starter()};
-  for (const char* kind : {"/right/", "/wrong/"}) {
-    const std::string folder = repository_file("tests/labs/" + lab.name + kind);
-    for (const std::string& name : names_in(folder)) answers.push_back(folder + name);
+  for (const char* kind : {"right", "wrong"}) {
+    std::ranges::copy(known_answers(lab, kind), std::back_inserter(answers));
   }
   const TestFolder folder;
   for (int i = 0; i < state.range(); ++i) {

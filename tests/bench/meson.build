@@ -1,4 +1,4 @@
-foreach name, needs : {'commands': benchmark_dep, 'solutions': sample_dep}
+foreach name, needs : {'commands': benchmark_dep, 'solutions': sample_dep, 'verdicts': []}
   program = executable(name + '-benchmark', name + '_benchmark.cpp',
     dependencies: [test_support_dep, needs],
     build_by_default: false,

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <map>
+
 #include "course/check.hpp"
 #include "course/parallel.hpp"
 #include "judge/sample.hpp"
@@ -11,29 +14,46 @@
 namespace overlap {
 namespace {
 
+/// A process can be a few percent slow or quick throughout, so the samples of several are pooled.
+constexpr int kChecks = 3;
+
+using Traces = std::vector<std::shared_ptr<const Trace>>;
+
+/// From the launch of the sample's last kernel to its end.
+double latency_ms(const judge::Sample& sample) {
+  const Operation& last = *std::ranges::max(sample.kernels(), {}, &Operation::call);
+  return static_cast<double>(last.end - sample.trace->calls[last.call].start) / 1e6;
+}
+
 /// 0 if the part has no such phase.
-double median_ms(const PartRun& run, const char* phase) {
+double median_ms(const Part& part, const Traces& traces, const char* phase) {
   std::vector<double> times;
-  for (const auto& trace : run.traces) {
-    for (const judge::Sample& sample : judge::samples_in(*trace, phase))
-      times.push_back(judge::host_ms(sample));
+  for (const auto& trace : traces) {
+    for (const judge::Sample& sample : judge::samples_in(*trace, phase)) {
+      // Lab 05 judges its urgent kernel by latency, and not by the whole time.
+      times.push_back(part.name == "urgent" ? latency_ms(sample) : judge::host_ms(sample));
+    }
   }
   return times.empty() ? 0 : labkit::summarize(times).median_ms;
 }
 
 void print_rows(const Lab& lab, const Target& gpu) {
+  std::map<std::string, Traces> traces;
   CheckOptions options{.target = gpu, .jobs = usable_cores()};
   options.on_run = [&](const Part& part, const Target& target, const PartRun& run) {
-    const double baseline = median_ms(run, "baseline");
-    const double bound = median_ms(run, "bound");
-    const double solution = median_ms(run, "learner");
-    // Lab 05 judges its urgent kernel by latency, which `check` prints, and not by the whole time.
-    if (target.is_virtual() || part.name == "urgent" || baseline == 0 || bound == 0) return;
-    fmt::print("{:16} {:9.3f} {:9.3f} {:9.3f} {:8.2f}x {:+9.1f}%\n", lab.number() + " " + part.name,
-               baseline, bound, solution, baseline / solution, 100 * (solution / bound - 1));
+    if (!target.is_virtual()) std::ranges::copy(run.traces, std::back_inserter(traces[part.name]));
   };
   prepare_to_check(lab, gpu);
-  check_lab(lab, read_answer(lab.solution()), options);
+  for (int i = 0; i < kChecks; ++i) check_lab(lab, read_answer(lab.solution()), options);
+
+  for (const Part& part : lab.parts) {
+    const double baseline = median_ms(part, traces[part.name], "baseline");
+    const double bound = median_ms(part, traces[part.name], "bound");
+    const double solution = median_ms(part, traces[part.name], "learner");
+    if (baseline == 0 || bound == 0) continue;
+    fmt::print("{:16} {:9.4g} {:9.4g} {:9.4g} {:8.2f}x {:+9.1f}%\n", lab.number() + " " + part.name,
+               baseline, bound, solution, baseline / solution, 100 * (solution / bound - 1));
+  }
 }
 
 }  // namespace

@@ -14,7 +14,7 @@
 #include "course/parallel.hpp"
 #include "labs/recorded_seed.hpp"
 #include "report/verdict.hpp"
-#include "support/programs.hpp"
+#include "support/answers.hpp"
 #include "trace/file.hpp"
 
 namespace overlap {
@@ -26,8 +26,6 @@ Names words_in(const std::string& text) {
   std::istringstream stream(text);
   return {std::istream_iterator<std::string>(stream), {}};
 }
-
-std::string test_folder(const Lab& lab) { return repository_file("tests/labs/" + lab.name); }
 
 /// Vetted as in grading, which must hold no honest answer for review.
 LabResult checked(const Lab& lab, const std::string& file, const std::string& device) {
@@ -154,12 +152,10 @@ void add_tests(const Lab& lab, const std::string& device) {
     add_test("starter", profile, [=] { expect_starter_fails(lab, option); });
     add_test("solution", profile, [=] { expect_solution_passes(lab, option); });
   }
-  const std::string right = test_folder(lab) + "/right/";
-  const std::string wrong = test_folder(lab) + "/wrong/";
-  for (const std::string& file : names_in(right))
-    add_test("right", file, [=] { expect_right(lab, right + file, device); });
-  for (const std::string& file : names_in(wrong))
-    add_test("wrong", file, [=] { expect_wrong(lab, wrong + file, device); });
+  for (const std::string& file : known_answers(lab, "right"))
+    add_test("right", file_name_of(file), [=] { expect_right(lab, file, device); });
+  for (const std::string& file : known_answers(lab, "wrong"))
+    add_test("wrong", file_name_of(file), [=] { expect_wrong(lab, file, device); });
   if (is_real) return;
   add_test("lab", "recordings", [=] { expect_recordings_judged(lab); });
   add_test("lab", "hints", [=] { expect_three_hints(lab); });

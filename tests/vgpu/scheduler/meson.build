@@ -13,11 +13,16 @@ test('scheduler',
   timeout: 900,
 )
 
-test('scheduler against the H100',
-  executable('fidelity_test', 'fidelity_test.cpp',
-    dependencies: [test_support_dep, gtest_main_dep],
-    build_by_default: false,
-  ),
+fidelity_test = executable('fidelity_test', 'fidelity_test.cpp',
+  dependencies: [test_support_dep, gtest_main_dep],
+  build_by_default: false,
+)
+benchmark('random programs against the H100', fidelity_test,
+  args: ['--gtest_filter=RandomStreams.*', '--gtest_brief=1'],
+  suite: 'fidelity',
+  timeout: 900,
+)
+test('scheduler against the H100', fidelity_test,
   depends: program_test_depends,
   env: program_test_env,
   suite: 'scheduler',

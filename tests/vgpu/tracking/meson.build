@@ -1,10 +1,12 @@
-test('tracking',
-  executable('tracking_test', 'reference_test.cpp', 'tracker_test.cpp',
-    include_directories: '../..',
-    dependencies: [tracking_dep, gtest_main_dep],
-    build_by_default: false,
-  ),
-  suite: 'tracking',
+tracking_test = executable('tracking_test', 'reference_test.cpp', 'tracker_test.cpp',
+  include_directories: '../..',
+  dependencies: [tracking_dep, gtest_main_dep],
+  build_by_default: false,
+)
+test('tracking', tracking_test, suite: 'tracking', timeout: 900)
+benchmark('races against brute force', tracking_test,
+  args: ['--gtest_filter=*BruteForce*', '--gtest_brief=1'],
+  suite: 'fidelity',
   timeout: 900,
 )
 

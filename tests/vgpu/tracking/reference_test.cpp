@@ -161,6 +161,7 @@ TEST(Tracker, AgreesWithBruteForceOnTenThousandRandomPrograms) {
     ASSERT_EQ(awaited, expected.awaited_operations) << "seed " << seed;
     racy += expected.has_race ? 1 : 0;
   }
+  std::printf("10,000 programs, %d of them racy: every answer is the reference's\n", racy);
   EXPECT_GT(racy, 2000);
   EXPECT_LT(racy, 8000);
 }
