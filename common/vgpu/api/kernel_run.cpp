@@ -101,8 +101,13 @@ class KernelRun final : public Grid, public ptx::Memory {
   void touch(std::span<const ptx::Access> accesses) override {
     Footprint footprint;
     for (const ptx::Access& access : accesses) {
-      footprint.add(touch_for(access.kind), site_of(*access.source), access.address, access.bytes,
-                    static_cast<std::int64_t>(access.stride), access.count);
+      const Touch touch = touch_for(access.kind);
+      const Index site = site_of(*access.source);
+      if (access.chosen.empty()) {
+        footprint.add(touch, site, access.address, access.bytes);
+      } else {
+        footprint.add_scattered(touch, site, access.address, access.element_bytes(), access.chosen);
+      }
     }
     gpu().tracker.record(node_, footprint, gpu().scheduler.now());
   }

@@ -14,6 +14,10 @@ namespace {
 /// pages.
 constexpr std::uint64_t kGuardBytes = 1 << 20;
 constexpr std::uint64_t kMostBytes = std::uint64_t{1} << 40;
+/// Huge pages save faults and TLB misses. Outside these sizes, memory that is only touched in
+/// places could cost many times what it needs.
+constexpr std::uint64_t kFewestBytesOnHugePages = 16 << 20;
+constexpr std::uint64_t kMostBytesOnHugePages = 256 << 20;
 constexpr std::size_t kMostQuarantined = 1024;
 
 /// New device memory starts with this, as zeros would hide a missing memset. It is no NaN, which
@@ -40,6 +44,10 @@ Allocation& MemoryTable::allocate(Allocation request) {
   void* pages = map_pages(nullptr, mapped_bytes(request.range.bytes), PROT_READ | PROT_WRITE);
   require(pages != MAP_FAILED, cudaErrorMemoryAllocation);
   request.range.address = address_of(pages) + kGuardBytes;
+  if (request.range.bytes >= kFewestBytesOnHugePages &&
+      request.range.bytes <= kMostBytesOnHugePages) {
+    madvise(pointer_to(request.range.address), request.range.bytes, MADV_HUGEPAGE);
+  }
   request.untouched = on_device && request.origin != Origin::variable;
   Allocation& allocation = adopt(std::move(request));
   count(allocation, on_device && allocation.origin != Origin::graph);

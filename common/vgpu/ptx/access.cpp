@@ -26,9 +26,8 @@ class Accessor {
   Accessor(BlockState& state, const Instruction& instruction)
       : state_(state),
         instruction_(instruction),
-        window_(likely_window(state, instruction,
-                              state.value(instruction.in[0], state.first_thread / kWarpSize,
-                                          state.first_thread % kWarpSize))),
+        window_(
+            likely_window(state, instruction, state.value(instruction.in[0], state.first_thread))),
         bytes_(instruction.access_bytes()),
         offset_(instruction.offset),
         use_(use_of(instruction)) {}
@@ -119,24 +118,35 @@ class Accessor {
     state_.queued_atomics += count / state_.grid.spreads[instruction_.site].queues_with(position);
   }
 
+  /// Every miss of the host's own caches is started before any is waited for.
   void record_scattered(std::uint32_t lanes) {
     constexpr std::uint32_t kScatteredLines = 8;
     Marks& marks = *window_.marks;
     ReuseTable reuse = state_.grid.global.reuse;  // Copies stay in registers.
     Traffic traffic = traffic_;
+    const std::uint64_t to_position = window_.to_position;
+
+    // Neighbouring lanes in one line of the table touch it together.
+    std::array<std::uint64_t, kWarpSize + 1> group_lines;
+    std::array<std::uint32_t, kWarpSize + 1> group_sectors;
+    int groups = 0;
+    std::uint64_t last_line = ~0ULL;
+    std::uint32_t sectors = 0;
+    for (const int lane : SetBits{lanes}) {
+      const std::uint64_t position = pointers_[lane] + to_position;
+      const std::uint64_t line = position / ReuseTable::kLineBytes;
+      __builtin_prefetch(reinterpret_cast<const void*>(pointers_[lane]));
+      marks.mark(pointers_[lane]);
+      const std::uint32_t is_new = line != last_line;
+      groups += is_new;
+      sectors = (sectors & (is_new - 1)) | 1U << position / kSectorBytes % 32;
+      group_lines[groups] = last_line = line;
+      group_sectors[groups] = sectors;
+    }
     std::uint32_t lines = 0;
-    const auto position_of = [this](int lane) { return pointers_[lane] + window_.to_position; };
-    while (lanes != 0) {
-      const std::uint64_t line = position_of(std::countr_zero(lanes)) / ReuseTable::kLineBytes;
-      __builtin_prefetch(reinterpret_cast<const void*>(pointers_[std::countr_zero(lanes)]));
-      std::uint32_t sectors = 0;
-      do {
-        const int lane = std::countr_zero(lanes);
-        marks.mark(pointers_[lane]);
-        sectors |= 1U << position_of(lane) / kSectorBytes % 32;
-        lanes &= lanes - 1;
-      } while (lanes != 0 && position_of(std::countr_zero(lanes)) / ReuseTable::kLineBytes == line);
-      reuse.touch_line(line, sectors, use_, traffic);
+    for (int group = 1; group <= groups; ++group) {
+      sectors = group_sectors[group];
+      reuse.touch_line(group_lines[group], sectors, use_, traffic);
       sectors |= sectors >> 2;
       lines += std::popcount((sectors | sectors >> 1) & 0x11111111);  // Four make a cache line.
     }
@@ -215,10 +225,10 @@ void access_by_warp(BlockState& state, const Instruction& instruction) {
 void move_data(BlockState& state, const Instruction& instruction, int warp, std::uint32_t lanes,
                const std::uint64_t* pointers) {
   for (std::uint32_t element = 0; element < instruction.elements; ++element) {
+    const std::byte* first = state.row(instruction.in[element + 1], warp);
+    const std::byte* second = state.row(instruction.in[2], warp);
     instruction.mover->lanes({pointers, lanes, element * instruction.type.bytes(),
-                              state.row(instruction.out[element], warp),
-                              state.row(instruction.in[element + 1], warp),
-                              state.row(instruction.in[2], warp)});
+                              state.row_to_change(instruction.out[element], warp), first, second});
   }
 }
 

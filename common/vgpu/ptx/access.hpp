@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 
 #include "vgpu/ptx/state.hpp"
 
@@ -8,10 +9,32 @@ namespace overlap::ptx {
 
 /// A load or a store whose threads and addresses are evenly spaced, as most are. If this one is
 /// not, or anything about it is in doubt, it does nothing and says so.
-bool access_lattice(BlockState& state, const Instruction& instruction);
+bool access_regularly(BlockState& state, const Instruction& instruction);
 /// Any load, store or atomic operation, a warp at a time.
 void access_by_warp(BlockState& state, const Instruction& instruction);
 void copy_memory(BlockState& state, const Instruction& instruction);
+
+/// What a register holds once it has loaded a value of this type.
+inline std::uint64_t load_value(const void* memory, Type type) {
+  std::uint64_t value = 0;
+  switch (type.bits) {
+    case 64: std::memcpy(&value, memory, 8); return value;
+    case 32: std::memcpy(&value, memory, 4); break;
+    case 16: std::memcpy(&value, memory, 2); break;
+    default: std::memcpy(&value, memory, 1);
+  }
+  const int spare = 64 - type.bits;
+  return type.is_signed() ? static_cast<std::int64_t>(value << spare) >> spare : value;
+}
+
+inline void store_value(void* memory, Type type, std::uint64_t value) {
+  switch (type.bits) {
+    case 64: std::memcpy(memory, &value, 8); break;
+    case 32: std::memcpy(memory, &value, 4); break;
+    case 16: std::memcpy(memory, &value, 2); break;
+    default: std::memcpy(memory, &value, 1);
+  }
+}
 
 inline Space space_of(const Instruction& instruction, std::uint64_t address) {
   if (instruction.space != Space::generic) return instruction.space;
@@ -53,9 +76,9 @@ inline Use use_of(const Instruction& instruction) {
 /// Adds what some warps fetched or wrote to the block's work.
 inline void pay_for_traffic(BlockState& state, const Instruction& instruction, const Window& window,
                             const Traffic& traffic, bool writes, std::uint64_t warps) {
-  if (instruction.space == Space::constant) return;
-  Work& work = state.work;
   const std::uint64_t fetched = traffic.device + traffic.cached;
+  if (fetched == 0 || instruction.space == Space::constant) return;
+  Work& work = state.work;
   if (window.on_host) {
     (writes ? work.host_written_bytes : work.host_read_bytes) += fetched * kSectorBytes;
   } else {

@@ -42,15 +42,15 @@ class Liveness {
     for (const Instruction& instruction : draft_.blocks[block].code) {
       for (const Operand& input : instruction.in) {
         if (!input.is_unassigned()) continue;
-        Lifetime& lifetime = lifetimes_[input.offset];
+        Lifetime& lifetime = lifetimes_[input.number];
         // Only a primitive may write over its own input.
         lifetime.cover(instruction.op == Op::compute ? position : position + 1);
         if (!lifetime.is_written_in(block, block)) lifetime.awaiting_blocks.push_back(block);
       }
       for (const Operand& output : instruction.out) {
         if (!output.is_unassigned()) continue;
-        lifetimes_[output.offset].cover(position + 1);
-        lifetimes_[output.offset].writing_blocks.push_back(block);
+        lifetimes_[output.number].cover(position + 1);
+        lifetimes_[output.number].writing_blocks.push_back(block);
       }
       position += 2;
     }
@@ -91,17 +91,9 @@ std::size_t pool_index(Bank bank, Width width) {
   return (bank == Bank::scratch ? 4 : 0) + static_cast<std::size_t>(width);
 }
 
-/// Predicates are added a cache line at a time, which keeps the other rows aligned.
-void grow_pool(std::vector<std::uint32_t>& pool, Width width, std::uint32_t& bank_bytes) {
-  do {
-    pool.push_back(bank_bytes);
-    bank_bytes += row_bytes(width);
-  } while (bank_bytes % 64 != 0);
-}
-
 void substitute_rows(Draft& draft, const std::vector<Operand>& rows) {
   const auto substitute = [&](Operand& operand) {
-    if (operand.is_unassigned()) operand = rows[operand.offset];
+    if (operand.is_unassigned()) operand = rows[operand.number];
   };
   for (BasicBlock& block : draft.blocks) {
     for (Instruction& instruction : block.code) {
@@ -136,11 +128,9 @@ void RegisterAllocator::allocate(Draft& draft, Program& program) {
     std::size_t slot = 0;
     while (slot < busy.size() && busy[slot] >= lifetime.first) ++slot;
     if (slot == busy.size()) busy.emplace_back();
-    if (slot == pool.size()) {
-      grow_pool(pool, width, bank == Bank::frame ? program.frame_bytes : program.scratch_bytes);
-    }
+    if (slot == pool.size()) pool.push_back(program.add_register(bank, width));
     busy[slot] = lifetime.last;
-    rows[number] = {pool[slot], static_cast<std::uint16_t>(row_bytes(width)), bank, width};
+    rows[number] = pool[slot];
   }
   substitute_rows(draft, rows);
 }

@@ -11,13 +11,13 @@ void mark_used_atomics(Draft& draft) {
   for (const BasicBlock& block : draft.blocks) {
     for (const Instruction& instruction : block.code) {
       for (const Operand& input : instruction.in) {
-        if (input.is_unassigned()) used[input.offset] = true;
+        if (input.is_unassigned()) used[input.number] = true;
       }
     }
   }
   for (BasicBlock& block : draft.blocks) {
     for (Instruction& instruction : block.code) {
-      if (instruction.op == Op::atomic) instruction.variant = used[instruction.out[0].offset];
+      if (instruction.op == Op::atomic) instruction.variant = used[instruction.out[0].number];
     }
   }
 }
@@ -40,7 +40,7 @@ bool is_clock_bound(const Draft& draft, const Loop& loop,
     for (std::uint32_t block = loop.first; block <= loop.last; ++block) {
       for (const Instruction& instruction : draft.blocks[block].code) {
         for (const Operand& output : instruction.out) {
-          if (output.is_unassigned()) sources[output.offset] = source_of(instruction);
+          if (output.is_unassigned()) sources[output.number] = source_of(instruction);
         }
       }
     }
@@ -48,13 +48,13 @@ bool is_clock_bound(const Draft& draft, const Loop& loop,
   const auto source_of_inputs = [&](const Instruction& instruction) {
     Source source = kFixed;
     for (const Operand& input : instruction.in) {
-      if (input.is_unassigned()) source = std::max(source, sources[input.offset]);
+      if (input.is_unassigned()) source = std::max(source, sources[input.number]);
     }
     return source;
   };
   for_each_result([](const Instruction&) { return kOther; });
   for_each_result([&](const Instruction& instruction) {
-    if (writers[instruction.out[0].offset] != 1) return kOther;
+    if (writers[instruction.out[0].number] != 1) return kOther;
     return instruction.op == Op::clock     ? kClock
            : instruction.op == Op::compute ? source_of_inputs(instruction)
                                            : kOther;

@@ -7,19 +7,6 @@
 namespace overlap::ptx {
 namespace {
 
-const Primitive* find_primitive(std::string_view name) {
-  // Never destroyed, because kernels may be launched while the program exits.
-  static const auto* const by_name = [] {
-    auto* table = new std::unordered_map<std::string_view, const Primitive*>;
-    for (const auto group : {integer_primitives(), float_primitives()}) {
-      for (const Primitive& primitive : group) (*table)[primitive.name] = &primitive;
-    }
-    return table;
-  }();
-  const auto found = by_name->find(name);
-  return found == by_name->end() ? nullptr : found->second;
-}
-
 Type bits_type(Width width) {
   if (width == Width::predicate) return kPredicate;
   return Type{}.with_bits(width == Width::wide ? 64 : 32);
@@ -32,6 +19,19 @@ std::string place_of(const Statement& statement) {
 }
 
 }  // namespace
+
+const Primitive* find_primitive(std::string_view name) {
+  // Never destroyed, because kernels may be launched while the program exits.
+  static const auto* const by_name = [] {
+    auto* table = new std::unordered_map<std::string_view, const Primitive*>;
+    for (const auto group : {integer_primitives(), float_primitives()}) {
+      for (const Primitive& primitive : group) (*table)[primitive.name] = &primitive;
+    }
+    return table;
+  }();
+  const auto found = by_name->find(name);
+  return found == by_name->end() ? nullptr : found->second;
+}
 
 Width width_of(Type type) {
   return type == kPredicate ? Width::predicate : type.bits == 64 ? Width::wide : Width::word;
@@ -134,12 +134,12 @@ Operand Emitter::for_halves(Type type, Operands inputs,
 }
 
 void Emitter::assign(Operand target, Operand value) {
-  if (value.is_unassigned() && is_temporary_[value.offset] && !block().code.empty()) {
+  if (value.is_unassigned() && is_temporary_[value.number] && !block().code.empty()) {
     // These two keep their own registers, so that they can always be hoisted.
     Instruction& last = block().code.back();
     for (Operand& output : last.out) {
       if (last.op == Op::parameter || last.op == Op::block_value) break;
-      if (!output.is_unassigned() || output.offset != value.offset) continue;
+      if (!output.is_unassigned() || output.number != value.number) continue;
       output = target;
       return;
     }

@@ -16,59 +16,144 @@ void blend_row(std::byte* target, const std::byte* source, std::uint32_t mask) {
   }
 }
 
-[[gnu::noinline]] void run_rounding(const Instruction& instruction, const Rows& rows) {
-  constexpr int kModes[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
-  const int before = std::fegetround();
-  std::fesetround(kModes[static_cast<int>(instruction.rounding)]);
-  instruction.primitive->run(rows);
-  std::fesetround(before);
+/// Rounds in an instruction's direction for as long as it lives.
+class RoundingScope {
+ public:
+  explicit RoundingScope(Rounding rounding) {
+    constexpr int kModes[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
+    std::fesetround(kModes[static_cast<int>(rounding)]);
+  }
+  ~RoundingScope() { std::fesetround(before_); }
+
+ private:
+  int before_ = std::fegetround();
+};
+
+template <class Function, class... Arguments>
+auto call_rounding(Rounding rounding, Function function, const Arguments&... arguments) {
+  if (rounding == Rounding::nearest) [[likely]] {
+    return function(arguments...);
+  }
+  const RoundingScope scope(rounding);
+  return function(arguments...);
+}
+
+template <class T>
+void write_form(T* __restrict values, const Form& form, const std::uint32_t* columns,
+                const std::uint32_t* rows, int warps) {
+  const T base = form.base;
+  const T step = form.step;
+  const T pitch = form.pitch;
+  for (; warps > 0; --warps, values += kWarpSize, columns += kWarpSize, rows += kWarpSize) {
+    for (int lane = 0; lane < kWarpSize; ++lane)
+      values[lane] = base + step * columns[lane] + pitch * rows[lane];
+  }
 }
 
 }  // namespace
 
 void BlockState::focus() {
+  if (path.depth != frame_depth_) switch_frame();
   const auto& lanes = path.threads.lanes;
   const int last_warp = kMostWarps - 1 - std::countl_zero(path.threads.warps);
   first_warp_ = std::countr_zero(path.threads.warps);
   warp_count_ = last_warp + 1 - first_warp_;
   first_thread = path.threads.first();
-  banks_[static_cast<int>(Bank::frame)].base = frames_[path.depth].registers.data();
 
-  std::uint32_t others = 0;
+  const std::uint32_t span = ~0U >> (kMostWarps - warp_count_) << first_warp_;
+  const std::uint32_t others =
+      ~lanes_where<std::uint32_t>([&](int warp) { return (live.lanes[warp] & ~lanes[warp]) == 0; });
+  has_everyone_ = others == 0;
+  solid_ = (others & span) == 0;
+
+  last_thread = (last_warp + 1) * kWarpSize - 1 - std::countl_zero(lanes[last_warp]);
   int count = 0;
-  for (std::uint32_t warps = ~0U >> (kMostWarps - warp_count_) << first_warp_;
-       const int warp : SetBits{warps}) {
-    others |= live.lanes[warp] & ~lanes[warp];
-    count += std::popcount(lanes[warp]);
-  }
-  solid_ = others == 0;
-  const int end = (last_warp + 1) * kWarpSize - std::countl_zero(lanes[last_warp]);
-  consecutive_threads = count == end - first_thread ? count : 0;
+  for (int warp = first_warp_; warp <= last_warp; ++warp) count += std::popcount(lanes[warp]);
+  consecutive_threads = count == last_thread + 1 - first_thread ? count : 0;
 }
 
-inline void BlockState::compute(const Instruction& instruction) {
-  const Operand& target = instruction.out[0];
-  const bool direct = solid_ || target.bank == Bank::scratch;
-  Rows rows;
-  rows.out = direct ? row(target, first_warp_)
-                    : grid.unmasked.data() + first_warp_ * std::size_t{target.stride};
-  rows.warps = warp_count_;
-  for (int index = 0; index < instruction.primitive->arity; ++index) {
-    rows.in[index] = row(instruction.in[index], first_warp_);
-    rows.strides[index] = instruction.in[index].stride;
-  }
-  if (instruction.rounding == Rounding::nearest) [[likely]] {
-    instruction.primitive->run(rows);
+std::uint64_t BlockState::value(const Operand& operand, int warp, int lane) const {
+  return value(operand, warp * kWarpSize + lane);
+}
+
+void BlockState::write_rows(const Operand& operand) {
+  Register& held = reg(operand);
+  held.has_rows = true;
+  const bool is_local = operand.bank == Bank::scratch;
+  const std::size_t first = is_local ? first_warp_ : 0;
+  const int warps = is_local ? warp_count_ : operand.stride == 0 ? 1 : grid.warps;
+  std::byte* rows = held.rows + first * operand.stride;
+  const std::uint32_t* columns = columns_ + first * kWarpSize;
+  const std::uint32_t* block_rows = block_rows_ + first * kWarpSize;
+  if (held.shape == kFlat) {
+    const Operand copy = operand;
+    const std::uint64_t value = held.form.base;
+    for (int warp = 0; warp < warps; ++warp, rows += copy.stride) fill_row(rows, copy.width, value);
+  } else if (operand.width == Width::word) {
+    write_form(lanes_of<std::uint32_t>(rows), held.form, columns, block_rows, warps);
   } else {
-    run_rounding(instruction, rows);
+    write_form(lanes_of<std::uint64_t>(rows), held.form, columns, block_rows, warps);
   }
+}
+
+[[gnu::always_inline]] inline void BlockState::compute(const Instruction& instruction) {
+  const Register& a = reg(instruction.in[0]);
+  const Register& b = reg(instruction.in[1]);
+  const Register& c = reg(instruction.in[2]);
+  const Register& d = reg(instruction.in[3]);
+  const int shape = a.shape | b.shape | c.shape | d.shape;
+  if (shape != kShapeless && owns(instruction.out[0])) {
+    const Primitive& primitive = *instruction.primitive;
+    Register& target = reg(instruction.out[0]);
+    if (shape == kFlat) {
+      return target.take_form({call_rounding(instruction.rounding, primitive.once, a.form.base,
+                                             b.form.base, c.form.base, d.form.base)});
+    }
+    if (Form result; grid.rules.derive(primitive, a.form, b.form, c.form, result)) {
+      return target.take_form(result);
+    }
+  }
+  compute_rows(instruction);
+}
+
+/// One thread's result is flat, whatever went into it.
+void BlockState::compute_alone(const Instruction& instruction) {
+  const auto input = [&](int index) { return value(instruction.in[index], first_thread); };
+  reg(instruction.out[0])
+      .take_form({call_rounding(instruction.rounding, instruction.primitive->once, input(0),
+                                input(1), input(2), input(3))});
+}
+
+void BlockState::compute_rows(const Instruction& instruction) {
+  if (first_thread == last_thread && owns(instruction.out[0])) return compute_alone(instruction);
+  alignas(64) std::byte flat_rows[4][row_bytes(Width::wide)];
+  const std::size_t first = first_warp_;
+  Rows rows;
+  rows.warps = warp_count_;
+  for (int index = 0, arity = instruction.primitive->arity; index < arity; ++index) {
+    const Operand input = instruction.in[index];
+    const Register& held = reg(input);
+    if (!held.has_rows && held.shape == kFlat && input.stride != 0) {
+      fill_row(flat_rows[index], input.width, held.form.base);
+      rows.in[index] = flat_rows[index];
+      rows.strides[index] = 0;
+    } else {
+      rows.in[index] = row(input, first);
+      rows.strides[index] = input.stride;
+    }
+  }
+  const Operand target = instruction.out[0];
+  const bool direct = solid_ || target.bank == Bank::scratch;
+  rows.out = (direct ? rows_to_replace(target) : grid.unmasked.data()) + first * target.stride;
+  call_rounding(instruction.rounding, instruction.primitive->run, rows);
   if (!direct) blend(target, grid.unmasked.data(), target.stride);
 }
 
 void BlockState::blend(const Operand& target, const std::byte* source, std::uint32_t stride) {
+  std::byte* rows = row_to_change(target, 0);
   for (const int warp : SetBits{path.threads.warps}) {
     const std::uint32_t mask = path.threads.lanes[warp];
-    std::byte* to = row(target, warp);
+    std::byte* to = rows + warp * std::size_t{target.stride};
     const std::byte* from = source + warp * std::size_t{stride};
     if (target.width == Width::word) {
       blend_row<std::uint32_t>(to, from, mask);
@@ -82,23 +167,14 @@ void BlockState::blend(const Operand& target, const std::byte* source, std::uint
 }
 
 void BlockState::fill(const Operand& target, std::uint64_t value) {
-  std::byte* source = target.bank == Bank::uniform ? row(target, 0) : grid.unmasked.data();
-  if (target.width == Width::word) std::fill_n(lanes_of<std::uint32_t>(source), kWarpSize, value);
-  if (target.width == Width::wide) std::fill_n(lanes_of<std::uint64_t>(source), kWarpSize, value);
-  if (target.width == Width::predicate) *lanes_of<std::uint32_t>(source) = -(value & 1);
-  if (target.bank != Bank::uniform) blend(target, source, 0);
+  if (owns(target)) return reg(target).take_form({value});
+  fill_row(grid.unmasked.data(), target.width, value);
+  blend(target, grid.unmasked.data(), 0);
 }
 
 void BlockState::write_clock(const Instruction& instruction, double time) {
   const double rate = instruction.variant != 0 ? 1 : grid.config.cycles_per_nanosecond;
   fill(instruction.out[0], static_cast<std::uint64_t>(time * rate));
-}
-
-std::uint64_t BlockState::read_parameter(const Instruction& instruction) const {
-  std::uint64_t value = 0;
-  std::memcpy(&value, grid.config.parameters.data() + instruction.offset, instruction.type.bytes());
-  const int spare = 64 - instruction.type.bits;
-  return instruction.type.is_signed() ? static_cast<std::int64_t>(value << spare) >> spare : value;
 }
 
 void BlockState::execute(const Instruction& instruction) {
@@ -107,10 +183,10 @@ void BlockState::execute(const Instruction& instruction) {
   switch (instruction.op) {
     case Op::load:
     case Op::store:
-    case Op::atomic:
-      if (!access_lattice(*this, instruction)) access_by_warp(*this, instruction);
-      return;
-    case Op::parameter: return fill(target, read_parameter(instruction));
+    case Op::atomic: return access_by_warp(*this, instruction);
+    case Op::parameter:
+      return fill(target,
+                  load_value(&grid.config.parameters[instruction.offset], instruction.type));
     case Op::block_value: return fill(target, block_values_[instruction.offset]);
     case Op::frame_address:
       return fill(target, frame_start(path.depth + instruction.variant) + instruction.offset);
@@ -126,20 +202,25 @@ void BlockState::execute(const Instruction& instruction) {
 
 void BlockState::execute(const BasicBlock& block) {
   for (const Instruction *at = block.code.data(), *last = &block.code.back(); at != last; ++at) {
-    at->op == Op::compute ? compute(*at) : execute(*at);
+    if (at->op == Op::compute) {
+      compute(*at);
+    } else if (at->mover == nullptr || !access_regularly(*this, *at)) {
+      execute(*at);
+    }
   }
 }
 
-Agreement BlockState::agreement(const Operand& predicate, bool negated) const {
-  std::uint32_t ayes = 0;
-  std::uint32_t noes = 0;
-  const std::byte* rows = row(predicate, 0);
-  for (const int warp : SetBits{path.threads.warps}) {
-    const std::uint32_t bits =
-        *lanes_of<std::uint32_t>(rows + warp * std::size_t{predicate.stride});
-    ayes |= path.threads.lanes[warp] & bits;
-    noes |= path.threads.lanes[warp] & ~bits;
-    if (ayes != 0 && noes != 0) return Agreement::some;
+Agreement BlockState::agreement(const Operand& predicate, bool negated) {
+  const Register& held = reg(predicate);
+  std::uint32_t ayes = held.form.base & 1;
+  if (held.shape != kFlat) {
+    std::uint32_t noes = ayes = 0;
+    const auto* bits = lanes_of<std::uint32_t>(held.rows);
+    for (const int warp : SetBits{path.threads.warps}) {
+      ayes |= path.threads.lanes[warp] & bits[warp];
+      noes |= path.threads.lanes[warp] & ~bits[warp];
+      if (ayes != 0 && noes != 0) return Agreement::some;
+    }
   }
   return (ayes != 0) != negated ? Agreement::all : Agreement::none;
 }
@@ -170,7 +251,7 @@ Threads BlockState::where(const Operand& predicate, bool negated) {
 }
 
 std::uint64_t BlockState::largest(const Operand& operand) const {
-  if (operand.stride == 0) return value(operand, 0, 0);
+  if (operand.stride == 0) return value(operand, first_thread);
   std::uint64_t most = 0;
   path.threads.for_each(
       [&](int warp, int lane) { most = std::max(most, value(operand, warp, lane)); });

@@ -50,16 +50,15 @@ class GridBlock final : public Block {
   KernelFault fault_;
 };
 
-void fill_thread_values(Buffer& buffer, const Dim3& size, std::uint32_t warps) {
-  const std::uint32_t count = warps * kWarpSize;
-  buffer.resize(std::size_t{count} * sizeof count * static_cast<int>(ThreadValue::count));
-  for (std::uint32_t thread = 0; thread < count; ++thread) {
-    auto* value = lanes_of<std::uint32_t>(buffer.data()) + thread;
-    for (const std::uint32_t next :
+void fill_thread_values(GridState& grid) {
+  const Dim3& size = grid.config.block;
+  for (std::uint32_t thread = 0; thread < static_cast<std::uint32_t>(grid.warps) * kWarpSize;
+       ++thread) {
+    std::uint32_t number = grid.program.thread_value(ThreadValue::x).number;
+    for (const std::uint32_t value :
          {thread % size.x, thread / size.x % size.y, thread / size.x / size.y, thread % kWarpSize,
           thread / kWarpSize}) {
-      *value = next;
-      value += count;
+      lanes_of<std::uint32_t>(grid.common_rows.data() + grid.row_offsets[number++])[thread] = value;
     }
   }
 }
@@ -73,6 +72,7 @@ GridState::GridState(const Program& decoded, LaunchConfig launch, Memory& memory
       warps((threads + kWarpSize - 1) / kWarpSize),
       unfinished_blocks(config.grid.count()),
       global(memory, program.sites, config.cache_bytes),
+      rules(config.block.x, config.block.y),
       loops(program.loops.size()),
       conflicts(program.sites),
       spreads(program.sites) {}
@@ -80,8 +80,17 @@ GridState::GridState(const Program& decoded, LaunchConfig launch, Memory& memory
 GridState::~GridState() = default;
 
 void GridState::prepare() {
-  fill_thread_values(thread_values, config.block, warps);
-  scratch.resize(std::size_t{program.scratch_bytes} * warps);
+  std::size_t common_bytes = 0;
+  row_offsets.reserve(program.registers.size());
+  for (const Operand& reg : program.registers) {
+    std::size_t& bytes = reg.bank == Bank::uniform ? uniform_bytes
+                         : reg.bank == Bank::frame ? frame_bytes
+                                                   : common_bytes;
+    row_offsets.push_back(bytes);
+    bytes += round_up(std::size_t{row_bytes(reg.width)} * (reg.stride == 0 ? 1 : warps), 64);
+  }
+  common_rows.resize(common_bytes);
+  fill_thread_values(*this);
   unmasked.resize(std::size_t{row_bytes(Width::wide)} * warps);
 }
 
@@ -96,7 +105,7 @@ Grid::Grid(const Kernel& kernel, LaunchConfig config, Memory& memory) {
 Grid::~Grid() = default;
 
 std::unique_ptr<Block> Grid::make_block(std::uint64_t index) {
-  if (state_->scratch.data() == nullptr) state_->prepare();
+  if (state_->row_offsets.empty()) state_->prepare();
   return std::make_unique<GridBlock>(*state_, index);
 }
 

@@ -12,6 +12,24 @@ inline constexpr Width kWidthOf = std::is_same_v<T, bool> ? Width::predicate
                                                           : Width::word;
 
 template <class T>
+T from_bits(std::uint64_t bits) {
+  if constexpr (std::is_same_v<T, bool>) {
+    return (bits & 1) != 0;
+  } else {
+    return std::bit_cast<T>(static_cast<BitsOf<T>>(bits));
+  }
+}
+
+template <class T>
+std::uint64_t bits_of(T value) {
+  if constexpr (std::is_same_v<T, bool>) {
+    return value ? 1 : 0;
+  } else {
+    return std::bit_cast<BitsOf<T>>(value);
+  }
+}
+
+template <class T>
 struct LaneInput {
   explicit LaneInput(const std::byte* row) : values(lanes_of<T>(row)) {}
   T operator[](int lane) const { return values[lane]; }
@@ -31,12 +49,26 @@ struct Lanewise;
 
 template <auto Function, class Result, class First, class... Rest>
 struct Lanewise<Function, Result (*)(First, Rest...)> {
-  static constexpr Primitive describe(std::string_view name, Trait trait) {
-    return {name, run, kWidthOf<Result>, {kWidthOf<First>, kWidthOf<Rest>...}, 1 + sizeof...(Rest),
-            trait};
+  static constexpr Primitive describe(std::string_view name, Trait trait, Rule rule) {
+    return {name,
+            run,
+            once,
+            kWidthOf<Result>,
+            {kWidthOf<First>, kWidthOf<Rest>...},
+            1 + sizeof...(Rest),
+            trait,
+            rule};
   }
 
  private:
+  static std::uint64_t once(std::uint64_t a, std::uint64_t b, std::uint64_t c, std::uint64_t d) {
+    const std::uint64_t rest[] = {b, c, d};
+    return [&]<std::size_t... Index>(std::index_sequence<Index...>) {
+      return bits_of(Function(from_bits<First>(a), from_bits<Rest>(rest[Index])...));
+    }
+    (std::index_sequence_for<Rest...>{});
+  }
+
   static void run(const Rows& rows) { run_warps(rows, std::index_sequence_for<Rest...>{}); }
 
   template <std::size_t... Index>
@@ -65,7 +97,12 @@ struct Lanewise<Function, Result (*)(First, Rest...)> {
 
 template <auto Function>
 constexpr Primitive lanewise(std::string_view name, Trait trait = Trait::monotonic) {
-  return Lanewise<Function>::describe(name, trait);
+  return Lanewise<Function>::describe(name, trait, Rule::none);
+}
+
+template <auto Function>
+constexpr Primitive lanewise(std::string_view name, Rule rule) {
+  return Lanewise<Function>::describe(name, Trait::monotonic, rule);
 }
 
 using U32 = std::uint32_t;

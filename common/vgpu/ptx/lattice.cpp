@@ -3,6 +3,8 @@
 namespace overlap::ptx {
 namespace {
 
+constexpr int kNarrowest = 4;
+
 /// Whether each of `count` addresses lies `gap` before the one `lag` places on.
 template <class Address>
 [[gnu::always_inline]] inline bool keeps_gap(const Address* addresses, int count,
@@ -19,8 +21,7 @@ template <class Address>
 
 /// Sets the lattice's width, rows, step and pitch, if the addresses have such a form.
 template <class Address>
-bool find_form(const Address* addresses, int count, int block_width, Lattice& lattice) {
-  constexpr int kNarrowest = 4;
+bool find_lattice(const Address* addresses, int count, int block_width, Lattice& lattice) {
   const Address step = addresses[1] - addresses[0];
   const auto in_line = [&](int at) { return addresses[at] - addresses[0] == at * step; };
   int width = count;
@@ -39,6 +40,32 @@ bool find_form(const Address* addresses, int count, int block_width, Lattice& la
          (width == count || keeps_gap<Address>(addresses, count - width, width, lattice.pitch));
 }
 
+/// The same from the addresses' form, where that shows it at a glance.
+bool lattice_of_form(const BlockState& state, const Form& form, Width width, Lattice& lattice) {
+  const auto block_width = static_cast<int>(state.grid.config.block.x);
+  const int count = state.consecutive_threads;
+  const int column = state.column_of(state.first_thread);
+  lattice.step = static_cast<std::int32_t>(form.step);
+  lattice.pitch = static_cast<std::int32_t>(form.pitch);
+  if (width == Width::wide && (lattice.step != static_cast<std::int64_t>(form.step) ||
+                               lattice.pitch != static_cast<std::int64_t>(form.pitch))) {
+    return false;
+  }
+  const bool wraps_in_line =
+      lattice.pitch == lattice.step * block_width && state.grid.config.block.z == 1;
+  if (column + count <= block_width || wraps_in_line) {
+    lattice.pitch = 0;
+    return true;
+  }
+  if (column != 0 || block_width < kNarrowest || state.grid.config.block.z != 1 ||
+      state.column_of(state.last_thread) != block_width - 1) {
+    return false;
+  }
+  lattice.width = block_width;
+  lattice.rows = count / block_width;
+  return true;
+}
+
 bool lies_within(const Window& window, std::uint64_t first, const Lattice& lattice,
                  std::uint32_t bytes) {
   const std::int64_t across = (lattice.width - 1) * lattice.step;
@@ -53,12 +80,16 @@ void record_lattice(BlockState& state, const Instruction& instruction, const Win
   const std::uint64_t bytes = (lattice.width - 1) * lattice.step + instruction.access_bytes();
   const Use use = use_of(instruction);
   const int rows = lattice.pitch == 0 ? 1 : lattice.rows;
-  ReuseTable& reuse = state.grid.global.reuse;
+  ReuseTable reuse = state.grid.global.reuse;  // Copies stay in registers.
+  Marks& marks = *window.marks;
+  const std::uint64_t to_position = window.to_position;
+  const std::int64_t pitch = lattice.pitch;
   Traffic traffic;
-  for (int row = 0; row < rows; ++row, first += lattice.pitch) {
-    window.marks->mark(first, bytes);
-    reuse.touch(first + window.to_position, bytes, use, traffic);
+  for (int row = 0; row < rows; ++row, first += pitch) {
+    marks.mark(first, bytes);
+    reuse.touch(first + to_position, bytes, use, traffic);
   }
+  state.grid.global.reuse = reuse;
   // The next block most likely goes on where this one ends.
   for (std::uint64_t ahead = bytes; rows == 1 && ahead + 64 <= 2 * bytes; ahead += 64) {
     __builtin_prefetch(reinterpret_cast<const void*>(first + ahead));
@@ -71,55 +102,140 @@ void record_lattice(BlockState& state, const Instruction& instruction, const Win
   pay_for_traffic(state, instruction, window, traffic, use == Use::write, warps);
 }
 
-}  // namespace
+std::uint64_t address_in(const Instruction& instruction, std::uint64_t base) {
+  const std::uint64_t address = base + instruction.offset;
+  return instruction.in[0].width == Width::wide ? address : address & 0xFFFFFFFF;
+}
 
-bool access_lattice(BlockState& state, const Instruction& instruction) {
-  const int count = state.consecutive_threads;
-  if (count == 0 || instruction.mover->lattice == nullptr) return false;
-  const int thread = state.first_thread;
-  const auto values_of = [&](const Operand& operand) {
-    return state.row(operand, 0) + thread * (operand.stride / kWarpSize);
-  };
-  const Operand& base = instruction.in[0];
-  const bool is_wide = base.width == Width::wide;
-  const auto* words = lanes_of<std::uint32_t>(values_of(base));
-  const auto* wides = lanes_of<std::uint64_t>(values_of(base));
-  const std::uint64_t first =
-      is_wide ? *wides + instruction.offset : (*words + instruction.offset) & 0xFFFFFFFF;
+/// False if it is time to measure the instruction's bank conflicts again.
+bool pay_for_conflicts(BlockState& state, const Instruction& instruction) {
+  ConflictSample& sample = state.grid.conflicts[instruction.site];
+  if (sample.is_due()) return false;
+  state.work.memory += sample.extra_passes(std::popcount(state.path.threads.warps));
+  return true;
+}
 
-  Lattice lattice{.width = count, .rows = 1};
-  const auto block_width = static_cast<int>(state.grid.config.block.x);
-  if (base.stride != 0 && count > 1 &&
-      !(is_wide ? find_form(wides, count, block_width, lattice)
-                : find_form(words, count, block_width, lattice))) {
+bool signals_host(const Instruction& instruction, const Window& window) {
+  return window.on_host && instruction.kind == AccessKind::flag_write;
+}
+
+/// All of the path's threads have one address.
+bool access_one_element(BlockState& state, const Instruction& instruction, const Window& window,
+                        std::uint64_t address) {
+  if (!window.holds(address) || (address & (instruction.access_bytes() - 1)) != 0) return false;
+  if (window.marks != nullptr) {
+    if (signals_host(instruction, window)) return false;
+    const std::uint64_t position = address + window.to_position;
+    const Use use = use_of(instruction);
+    Traffic traffic;
+    window.marks->mark(address);
+    state.grid.global.reuse.touch_again(position / ReuseTable::kLineBytes,
+                                        1U << position / kSectorBytes % 32, use, traffic);
+    pay_for_traffic(state, instruction, window, traffic, use == Use::write,
+                    std::popcount(state.path.threads.warps));
+  } else if (window.space == Space::shared && !pay_for_conflicts(state, instruction)) {
     return false;
   }
-  const Window& window = likely_window(state, instruction, first);
-  const std::uint32_t bytes = instruction.access_bytes();
-  if (!lies_within(window, first, lattice, bytes)) return false;
-
-  if (window.marks != nullptr) {
-    if ((lattice.step != 0 && lattice.step != bytes) ||
-        (window.on_host && instruction.kind == AccessKind::flag_write)) {
-      return false;
+  auto* memory = reinterpret_cast<std::byte*>(window.host_address(address, 0));
+  for (int element = 0; element < instruction.elements;
+       ++element, memory += instruction.type.bytes()) {
+    if (instruction.op == Op::load) {
+      state.fill(instruction.out[element], load_value(memory, instruction.type));
+      continue;
     }
-    record_lattice(state, instruction, window, first, lattice);
-  } else if (window.space == Space::shared) {
-    ConflictSample& sample = state.grid.conflicts[instruction.site];
-    if (sample.is_due()) return false;
-    state.work.memory += sample.extra_passes(std::popcount(state.path.threads.warps));
-  }
-
-  lattice.memory = reinterpret_cast<std::byte*>(window.host_address(first, thread));
-  lattice.step += static_cast<std::int64_t>(window.thread_stride);
-  lattice.pitch += static_cast<std::int64_t>(window.thread_stride * lattice.width);
-  for (int element = 0; element < instruction.elements; ++element) {
-    const Operand& reg =
-        instruction.op == Op::load ? instruction.out[element] : instruction.in[element + 1];
-    instruction.mover->lattice(lattice, values_of(reg), reg.stride == 0);
-    lattice.memory += instruction.type.bytes();
+    // The last thread's store is the one that stays.
+    store_value(memory, instruction.type,
+                state.value(instruction.in[element + 1], state.last_thread));
   }
   return true;
+}
+
+/// The threads have gaps among them, in a block of one row.
+bool access_shared_spaced(BlockState& state, const Instruction& instruction, const Form& form) {
+  const std::uint64_t first =
+      address_in(instruction, state.value(instruction.in[0], state.first_thread));
+  const Window& window = likely_window(state, instruction, first);
+  const Lattice span{.step = static_cast<std::int32_t>(form.step),
+                     .width = state.last_thread + 1 - state.first_thread,
+                     .rows = 1};
+  const Operand& data = instruction.op == Op::load ? instruction.out[0] : instruction.in[1];
+  if (data.stride == 0 || !lies_within(window, first, span, instruction.access_bytes()) ||
+      !pay_for_conflicts(state, instruction)) {
+    return false;
+  }
+  instruction.mover->spaced(
+      window.host_address(first, 0) - state.first_thread * span.step, span.step, state.path.threads,
+      instruction.op == Op::load ? state.rows_to_replace(data)
+                                 : const_cast<std::byte*>(state.row(data, 0)));
+  return true;
+}
+
+void move_lattice(BlockState& state, const Instruction& instruction, Lattice& lattice) {
+  for (int element = 0; element < instruction.elements; ++element) {
+    const bool loads = instruction.op == Op::load;
+    const Operand& data = loads ? instruction.out[element] : instruction.in[element + 1];
+    Register& held = state.reg(data);
+    if (!loads && held.shape == kFlat) {
+      instruction.mover->lattice(lattice, reinterpret_cast<std::byte*>(&held.form.base), true);
+    } else {
+      auto* rows = loads ? state.rows_to_replace(data) : const_cast<std::byte*>(state.row(data, 0));
+      instruction.mover->lattice(lattice, rows + state.first_thread * (data.stride / kWarpSize),
+                                 false);
+    }
+    lattice.memory += instruction.type.bytes();
+  }
+}
+
+bool access_lattice(BlockState& state, const Instruction& instruction, const Window& window,
+                    std::uint64_t first, Lattice& lattice) {
+  const std::uint32_t bytes = instruction.access_bytes();
+  if (!lies_within(window, first, lattice, bytes)) return false;
+  if (window.marks != nullptr) {
+    if ((lattice.step != 0 && lattice.step != bytes) || signals_host(instruction, window))
+      return false;
+    record_lattice(state, instruction, window, first, lattice);
+  } else if (window.space == Space::shared && !pay_for_conflicts(state, instruction)) {
+    return false;
+  }
+  lattice.memory = reinterpret_cast<std::byte*>(window.host_address(first, state.first_thread));
+  lattice.step += static_cast<std::int64_t>(window.thread_stride);
+  lattice.pitch += static_cast<std::int64_t>(window.thread_stride * lattice.width);
+  move_lattice(state, instruction, lattice);
+  return true;
+}
+
+}  // namespace
+
+bool access_regularly(BlockState& state, const Instruction& instruction) {
+  if (instruction.mover->lattice == nullptr) return false;
+  const Operand& base = instruction.in[0];
+  const Register& held = state.reg(base);
+  const int count = state.consecutive_threads;
+  const int thread = state.first_thread;
+  if (count == 0) {
+    return held.shape != kShapeless && instruction.space == Space::shared &&
+           instruction.elements == 1 &&
+           state.grid.threads == static_cast<int>(state.grid.config.block.x) &&
+           access_shared_spaced(state, instruction, held.form);
+  }
+  const std::uint64_t first = address_in(instruction, state.value(base, thread));
+  const Window& window = likely_window(state, instruction, first);
+  const bool is_one_address = held.shape == kFlat || count == 1;
+  if (is_one_address && window.thread_stride == 0) {
+    return access_one_element(state, instruction, window, first);
+  }
+  Lattice lattice{.width = count, .rows = 1};
+  if (!is_one_address &&
+      (held.shape == kShapeless || !lattice_of_form(state, held.form, base.width, lattice))) {
+    const std::byte* rows = state.row(base, 0);
+    const auto block_width = static_cast<int>(state.grid.config.block.x);
+    const bool is_found =
+        base.width == Width::wide
+            ? find_lattice(lanes_of<std::uint64_t>(rows) + thread, count, block_width, lattice)
+            : find_lattice(lanes_of<std::uint32_t>(rows) + thread, count, block_width, lattice);
+    if (!is_found) return false;
+  }
+  return access_lattice(state, instruction, window, first, lattice);
 }
 
 }  // namespace overlap::ptx

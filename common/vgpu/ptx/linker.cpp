@@ -19,6 +19,18 @@ int estimate_registers(int live_words, int max_threads) {
 
 }  // namespace
 
+Program::Program() : registers(1) {
+  for (int value = 0; value < static_cast<int>(ThreadValue::count); ++value) {
+    add_register(Bank::thread, Width::word);
+  }
+}
+
+Operand Program::add_register(Bank bank, Width width) {
+  const auto stride = static_cast<std::uint16_t>(bank <= Bank::uniform ? 0 : row_bytes(width));
+  registers.push_back({static_cast<std::uint32_t>(registers.size()), stride, bank, width});
+  return registers.back();
+}
+
 Program Linker::link() {
   program_.entries.resize(syntax_.functions.size(), kAbsent);
   const auto found = syntax_.function_index.find(kernel_.name);
@@ -41,7 +53,7 @@ void Linker::append(std::uint32_t function) {
   order_blocks(draft);
   classify_loops(draft);
   price_blocks(draft);
-  hoist_invariants(draft, program_);
+  hoist_invariants(draft, *this);
   allocator_.allocate(draft, program_);
 
   auto& local_bytes = text.is_kernel ? program_.kernel_local_bytes : program_.call_local_bytes;
@@ -61,14 +73,12 @@ void Linker::append(std::uint32_t function) {
 }
 
 Operand Linker::constant(std::uint64_t value, Width width) {
-  const auto [entry, is_new] = constants_.try_emplace({value, width}, constant_bytes_);
-  if (is_new) {
-    constant_bytes_ += round_up(row_bytes(width), 64);
-    program_.constants.resize(constant_bytes_);
-    std::byte* row = program_.constants.data() + entry->second;
-    for (int lane = 0; lane < kWarpSize; ++lane) set_lane(row, width, lane, value);
+  Operand& known = constants_[{value, width}];
+  if (!known) {
+    known = program_.add_register(Bank::constant, width);
+    program_.constants.emplace_back(known.number, value);
   }
-  return {entry->second, 0, Bank::constant, width};
+  return known;
 }
 
 std::uint32_t Linker::place_shared(const Declaration& variable) {

@@ -18,6 +18,7 @@ class Linker {
   Program link();
 
   Syntax& syntax() { return syntax_; }
+  Program& program() { return program_; }
   const Kernel& kernel() const { return kernel_; }
 
   Operand constant(std::uint64_t value, Width width);
@@ -37,8 +38,7 @@ class Linker {
   Program program_;
   RegisterAllocator allocator_;
   std::vector<std::uint32_t> required_;
-  std::map<std::pair<std::uint64_t, Width>, std::uint32_t> constants_;
-  std::uint32_t constant_bytes_ = 0;
+  std::map<std::pair<std::uint64_t, Width>, Operand> constants_;
   std::map<const char*, std::uint32_t> shared_addresses_;  ///< By where the name is declared.
   std::uint64_t dynamic_alignment_ = 16;
 };

@@ -31,10 +31,11 @@ class Marks {
     word(last / 64) |= bits & ~0ULL >> (63 - last % 64);
   }
 
-  /// Reports the marks as few strided accesses, whose kind and source are those of `like`.
+  /// Reports the marks as few accesses, whose kind and source are those of `like`.
   void report(const Access& like, Memory& memory) const;
 
  private:
+  static constexpr int kWordShift = 6;
   static constexpr std::uint64_t kPageWords = 512;
   using Page = std::array<std::uint64_t, kPageWords>;
 
@@ -47,8 +48,8 @@ class Marks {
   }
   void add_page(std::uint64_t page);
 
-  std::uint64_t origin_;
   int shift_;
+  std::uint64_t origin_;
   std::vector<std::unique_ptr<Page>> pages_;
 };
 

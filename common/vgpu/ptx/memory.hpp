@@ -24,14 +24,17 @@ struct Region {
 /// can wait or lock is reported as `flag_read` too.
 enum class AccessKind : std::uint8_t { read, write, atomic, flag_read, flag_write };
 
-/// `count` runs of `bytes` bytes, whose starts lie `stride` apart, all in one allocation.
+/// Some bytes of one allocation: a range, or the chosen ones of the equal elements that fill it.
 struct Access {
   std::uint64_t address = 0;
   std::uint64_t bytes = 0;
-  std::uint64_t stride = 0;  ///< More than `bytes`, unless `count` is 1.
-  std::uint64_t count = 1;
+  /// A bit for each element, or none. With bits, `address` is a multiple of 64 elements, and the
+  /// range may reach past the allocation. They last only until Memory::touch returns.
+  std::span<const std::uint64_t> chosen;
   AccessKind kind = AccessKind::read;
   const SourceLine* source = nullptr;  ///< Never null; lives as long as the Module.
+
+  std::uint64_t element_bytes() const { return bytes / (64 * chosen.size()); }
 };
 
 /// Global memory as one grid sees it.

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "vgpu/ptx/lanewise.hpp"
+#include "vgpu/ptx/threads.hpp"
 
 namespace overlap::ptx {
 namespace {
@@ -90,6 +91,18 @@ void store_lattice(const Lattice& lattice, std::byte* values, bool uniform) {
   if (uniform)
     return for_lattice<T>(lattice, [value = *in](T& element, std::ptrdiff_t) { element = value; });
   for_lattice<T>(lattice, [in](T& element, std::ptrdiff_t at) { element = in[at]; });
+}
+
+template <class T, bool Loads>
+void move_spaced(std::uint64_t memory, std::uint64_t step, const Threads& threads,
+                 std::byte* values) {
+  threads.for_each([=](int warp, int lane) {
+    const std::size_t thread = warp * kWarpSize + lane;
+    T& element = *reinterpret_cast<T*>(memory + thread * step);
+    Held<T>& value = lanes_of<Held<T>>(values)[thread];
+    if (Loads) value = widened(element);
+    if (!Loads) element = value;
+  });
 }
 
 /// One host thread runs at a time, so nothing need be atomic here.
@@ -184,17 +197,27 @@ template <class T>
 constexpr auto kAddBfloats =
     update_lanes<T, update::add_halves<T, bfloat_to_float, round_to_bfloat>>;
 
+template <class T>
+constexpr Mover loader(std::string_view name) {
+  return {name, load_lanes<T>, load_lattice<T>, move_spaced<T, true>};
+}
+
+template <class T>
+constexpr Mover storer(std::string_view name) {
+  return {name, store_lanes<T>, store_lattice<T>, move_spaced<T, false>};
+}
+
 constexpr Mover kMovers[] = {
-    {"load.b8", load_lanes<std::uint8_t>, load_lattice<std::uint8_t>},
-    {"load.s8", load_lanes<std::int8_t>, load_lattice<std::int8_t>},
-    {"load.b16", load_lanes<std::uint16_t>, load_lattice<std::uint16_t>},
-    {"load.s16", load_lanes<std::int16_t>, load_lattice<std::int16_t>},
-    {"load.b32", load_lanes<U32>, load_lattice<U32>},
-    {"load.b64", load_lanes<U64>, load_lattice<U64>},
-    {"store.b8", store_lanes<std::uint8_t>, store_lattice<std::uint8_t>},
-    {"store.b16", store_lanes<std::uint16_t>, store_lattice<std::uint16_t>},
-    {"store.b32", store_lanes<U32>, store_lattice<U32>},
-    {"store.b64", store_lanes<U64>, store_lattice<U64>},
+    loader<std::uint8_t>("load.b8"),
+    loader<std::int8_t>("load.s8"),
+    loader<std::uint16_t>("load.b16"),
+    loader<std::int16_t>("load.s16"),
+    loader<U32>("load.b32"),
+    loader<U64>("load.b64"),
+    storer<std::uint8_t>("store.b8"),
+    storer<std::uint16_t>("store.b16"),
+    storer<U32>("store.b32"),
+    storer<U64>("store.b64"),
     {"add.b32", kUpdateBy<U32, std::plus<>>},
     {"add.b64", kUpdateBy<U64, std::plus<>>},
     {"add.f32", kUpdateBy<float, std::plus<>>},

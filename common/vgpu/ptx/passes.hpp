@@ -35,8 +35,10 @@ void classify_loops(Draft& draft);
 
 void price_blocks(Draft& draft);
 
+class Linker;
+
 /// Moves what is the same for all of a block's threads into the program's prologue.
-void hoist_invariants(Draft& draft, Program& program);
+void hoist_invariants(Draft& draft, Linker& linker);
 
 /// Packs the many registers of PTX into few rows. All of a program's functions share one layout.
 class RegisterAllocator {
@@ -46,8 +48,8 @@ class RegisterAllocator {
   int words() const;
 
  private:
-  /// The offsets of the rows of one width in one bank.
-  using Pool = std::vector<std::uint32_t>;
+  /// The registers of one width in one bank.
+  using Pool = std::vector<Operand>;
   static constexpr std::size_t kPools = 8;
 
   std::array<Pool, kPools> pools_;

@@ -132,7 +132,7 @@ bool divides_by_invariant(const Instruction& instruction, std::uint32_t block,
   const Operand& divisor = instruction.in[1];
   return is_one_of(instruction.primitive->name.substr(0, 5),
                    {"div.s", "div.u", "rem.s", "rem.u"}) &&
-         (!divisor.is_unassigned() || ready[divisor.offset].block != block);
+         (!divisor.is_unassigned() || ready[divisor.number].block != block);
 }
 
 /// ptxas may reorder a block's instructions, except that a load stays behind a store.
@@ -144,9 +144,9 @@ void price_block(BasicBlock& block, std::uint32_t index, std::vector<Readiness>&
     const Price price = price_of(instruction) * (halved ? 0.55F : 1);
     Readiness result{index};
     for (const Operand& input : instruction.in) {
-      if (!input.is_unassigned() || ready[input.offset].block != index) continue;
-      result.cycles = std::max(result.cycles, ready[input.offset].cycles);
-      result.loads = std::max(result.loads, ready[input.offset].loads);
+      if (!input.is_unassigned() || ready[input.number].block != index) continue;
+      result.cycles = std::max(result.cycles, ready[input.number].cycles);
+      result.loads = std::max(result.loads, ready[input.number].loads);
     }
     if (instruction.op == Op::store && instruction.space != Space::shared) {
       loads_before_store = std::max(loads_before_store, result.loads);
@@ -156,7 +156,7 @@ void price_block(BasicBlock& block, std::uint32_t index, std::vector<Readiness>&
     if (instruction.op == Op::barrier) result.cycles = longest;
     result.cycles += price.latency;
     for (const Operand& output : instruction.out) {
-      if (output.is_unassigned()) ready[output.offset] = result;
+      if (output.is_unassigned()) ready[output.number] = result;
     }
     longest = std::max(longest, result.cycles);
     block.load_depth = std::max(block.load_depth, static_cast<float>(result.loads));
@@ -177,9 +177,9 @@ bool only_streams_in(const BasicBlock& block, const std::vector<Readiness>& read
   // Follows the addresses back, to see whether one comes from a load in the iteration before.
   std::vector<std::uint32_t> needed;
   for (auto at = block.code.rbegin(); at != block.code.rend(); ++at) {
-    const bool feeds = at->out[0].is_unassigned() && std::erase(needed, at->out[0].offset) != 0;
+    const bool feeds = at->out[0].is_unassigned() && std::erase(needed, at->out[0].number) != 0;
     for (const Operand& input : at->in) {
-      if (input.is_unassigned() && (feeds || is_global_read(*at))) needed.push_back(input.offset);
+      if (input.is_unassigned() && (feeds || is_global_read(*at))) needed.push_back(input.number);
     }
   }
   return loads >= kFewestLoads &&
@@ -191,7 +191,7 @@ bool only_streams_in(const BasicBlock& block, const std::vector<Readiness>& read
 void price_ending(BasicBlock& block, std::uint32_t index, const std::vector<Readiness>& ready) {
   const Instruction& ending = block.code.back();
   if (ending.op != Op::branch || ending.price.slots.instructions == 0) return;
-  const Readiness test = ending.in[0].is_unassigned() ? ready[ending.in[0].offset] : Readiness{};
+  const Readiness test = ending.in[0].is_unassigned() ? ready[ending.in[0].number] : Readiness{};
   const bool is_counted = test.loads == 0 && test.cycles <= kAluCycles + kCompareCycles;
   if (!repeats(block, index) || !is_counted || block.no_unroll || block.gate != Gate::none) {
     const bool goes_back = std::min(block.successors[0], block.successors[1]) <= index;

@@ -22,21 +22,39 @@ struct Rows {
 enum class Trait : std::uint8_t {
   monotonic,  ///< A steadily growing input does not bring its result back to an earlier value.
   periodic,
-  equality,  ///< An integer == or !=, which a counter could step over.
+};
+
+/// How the form of a primitive's result follows from those of its inputs. See FormRules.
+enum class Rule : std::uint8_t {
+  none,
+  sum,  ///< Also a copy, whose second input is absent.
+  difference,
+  product,  ///< Plus the third input, if there is one.
+  shift,
+  signed_wide_product,  ///< With one input, these two only widen it.
+  unsigned_wide_product,
+  signed_order,
+  unsigned_order,
+  equality,
 };
 
 /// A pure function of each lane's values. Every arithmetic instruction is made of these.
 struct Primitive {
   std::string_view name;
   void (*run)(const Rows&);
+  /// The same for the bits of one lane.
+  std::uint64_t (*once)(std::uint64_t, std::uint64_t, std::uint64_t, std::uint64_t);
   Width out;
   std::array<Width, 4> in;
   int arity;
   Trait trait;
+  Rule rule;
 };
 
 std::span<const Primitive> integer_primitives();
 std::span<const Primitive> float_primitives();
+/// Null if there is none.
+const Primitive* find_primitive(std::string_view name);
 
 /// One warp's part in a load, a store or an atomic operation.
 struct Move {
@@ -57,11 +75,15 @@ struct Lattice {
   int rows;
 };
 
+struct Threads;
+
 struct Mover {
   std::string_view name;  ///< Such as "load.s8", "store.b32" or "add.f32".
   void (*lanes)(const Move&);
   /// For loads and stores. With `uniform`, `values` holds one value for all.
   void (*lattice)(const Lattice&, std::byte* values, bool uniform);
+  /// For loads and stores by any threads, whose elements are `step` apart from thread 0's on.
+  void (*spaced)(std::uint64_t memory, std::uint64_t step, const Threads&, std::byte* values);
 };
 
 /// Null if there is none.

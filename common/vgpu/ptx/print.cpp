@@ -122,7 +122,8 @@ void print_formatted(BlockState& state, const Instruction& instruction) {
       Formatter formatter(reader, state.value(instruction.in[1], warp, lane));
       const std::string format = reader.text(state.value(instruction.in[0], warp, lane));
       write_out(state.grid.config, formatter.expand(format), false);
-      set_lane(state.row(instruction.out[0], warp), Width::word, lane, formatter.arguments_used());
+      set_lane(state.row_to_change(instruction.out[0], warp), Width::word, lane,
+               formatter.arguments_used());
     }
   }
 }

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "vgpu/ptx/memory.hpp"
@@ -27,18 +28,18 @@ class Buffer {
   std::vector<Line> lines_;
 };
 
-/// Where a value is kept. The first two hold one row for all warps, the rest a row for each.
+/// Where a register's rows are kept. The first two hold one for all warps, the rest one for each.
 enum class Bank : std::uint8_t {
   constant,
   uniform,     ///< The same throughout a block, and computed once when it starts.
   thread,      ///< The tables of ThreadValue.
   frame,       ///< Registers, a set for each depth of calls.
   scratch,     ///< Values that die within their basic block, so any lane may be overwritten.
-  unassigned,  ///< While decoding: the offset is a register's number.
+  unassigned,  ///< While decoding, when the number is one of the Draft's.
 };
 
 struct Operand {
-  std::uint32_t offset = 0;  ///< In bytes, were there only one warp.
+  std::uint32_t number = 0;  ///< In Program::registers. An absent operand reads as 0.
   std::uint16_t stride = 0;  ///< From one warp's row to the next.
   Bank bank = Bank::constant;
   Width width = Width::none;
@@ -189,15 +190,18 @@ struct Loop {
 /// A decoded kernel with all that it calls. A function's basic blocks are in an order such that
 /// always running the earliest brings divergent threads together again.
 struct Program {
+  /// It starts with the register of absent operands, and one for each ThreadValue.
+  Program();
+  Operand add_register(Bank bank, Width width);
+  Operand thread_value(ThreadValue value) const { return registers[1 + static_cast<int>(value)]; }
+
   std::vector<BasicBlock> blocks;  ///< The kernel starts at the first.
   std::vector<Loop> loops;
   std::vector<Instruction> grid_prologue;  ///< Fills what of Bank::uniform all blocks share.
   std::vector<Instruction> block_prologue;
   std::vector<std::uint32_t> entries;  ///< The first block of each function of the module.
-  Buffer constants;
-  std::uint32_t uniform_bytes = 0;
-  std::uint32_t frame_bytes = 0;
-  std::uint32_t scratch_bytes = 0;
+  std::vector<Operand> registers;
+  std::vector<std::pair<std::uint32_t, std::uint64_t>> constants;  ///< Numbers and values.
   std::uint32_t sites = 0;
   std::uint32_t kernel_local_bytes = 0;
   std::uint32_t call_local_bytes = 0;  ///< For each depth of calls.

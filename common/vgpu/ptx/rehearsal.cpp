@@ -58,7 +58,8 @@ void Rehearsal::execute(const Instruction& instruction) {
 
 void Rehearsal::compute(const Instruction& instruction) {
   const Trait trait = instruction.primitive->trait;
-  if (trait == Trait::equality) note_which_is_ahead(instruction);
+  // A counter could step over the value that it is compared with.
+  if (instruction.primitive->rule == Rule::equality) note_which_is_ahead(instruction);
   const std::uint64_t before = trait == Trait::periodic ? hash_of(instruction.in[0]) : 0;
   state_.execute(instruction);
   const Operand& result = instruction.out[0];

@@ -37,16 +37,15 @@ class ReuseTable {
   static constexpr std::uint64_t kLineBytes = 32 * kSectorBytes;
 
   /// Touches those sectors of one line whose bits are set.
-  void touch_line(std::uint64_t index, std::uint32_t sectors, Use use, Traffic& traffic) {
-    // Adding the upper bits spreads the columns of a matrix over the table.
-    Line& line = lines_[(index + (index >> index_bits_)) & ((1U << index_bits_) - 1)];
-    const auto tag = static_cast<std::uint32_t>(salt_ + (index >> index_bits_));
+  [[gnu::always_inline]] void touch_line(std::uint64_t index, std::uint32_t sectors, Use use,
+                                         Traffic& traffic) {
+    Line& line = line_at(index);
+    const std::uint32_t tag = tag_of(index);
     const std::uint32_t kept = line.tag == tag ? ~0U : 0;
     const std::uint32_t present = line.present & kept;
     const std::uint32_t written = line.written & kept;
     const std::uint32_t fresh = std::popcount(sectors & ~(use == Use::write ? written : present));
-    const bool in_sm = (use == Use::read) & (fills_ - line.last_fill <=
-                                             std::min(kSectorsPerBlock, fills_ - block_start_));
+    const bool in_sm = (use == Use::read) & is_in_sm(line);
     const std::uint32_t fetched = in_sm ? fresh : std::popcount(sectors);
     traffic.device += fresh;
     traffic.cached += fetched - fresh;
@@ -55,12 +54,23 @@ class ReuseTable {
     fills_ += fetched;
   }
 
-  void touch(std::uint64_t position, std::uint64_t bytes, Use use, Traffic& traffic) {
+  /// The same, for those who most often find them all in the SM.
+  [[gnu::always_inline]] void touch_again(std::uint64_t index, std::uint32_t sectors, Use use,
+                                          Traffic& traffic) {
+    const Line& line = line_at(index);
+    if (use != Use::read || line.tag != tag_of(index) || (sectors & ~line.present) != 0 ||
+        !is_in_sm(line)) {
+      touch_line(index, sectors, use, traffic);
+    }
+  }
+
+  [[gnu::always_inline]] void touch(std::uint64_t position, std::uint64_t bytes, Use use,
+                                    Traffic& traffic) {
     const std::uint64_t last = position + bytes - 1;
     std::uint32_t sectors = ~0U << position / kSectorBytes % 32;
     for (std::uint64_t line = position / kLineBytes; line <= last / kLineBytes; ++line) {
       if (line == last / kLineBytes) sectors &= ~0U >> (31 - last / kSectorBytes % 32);
-      touch_line(line, sectors, use, traffic);
+      touch_again(line, sectors, use, traffic);
       sectors = ~0U;
     }
   }
@@ -74,6 +84,15 @@ class ReuseTable {
     std::uint32_t written;
     std::uint32_t last_fill;
   };
+
+  /// Adding the upper bits spreads the columns of a matrix over the table.
+  Line& line_at(std::uint64_t index) const {
+    return lines_[(index + (index >> index_bits_)) & ((1U << index_bits_) - 1)];
+  }
+  std::uint32_t tag_of(std::uint64_t index) const { return salt_ + (index >> index_bits_); }
+  bool is_in_sm(const Line& line) const {
+    return fills_ - line.last_fill <= std::min(kSectorsPerBlock, fills_ - block_start_);
+  }
 
   Line* lines_;  ///< Shared by all grids, whose tags differ.
   int index_bits_;

@@ -55,10 +55,14 @@ struct SetBits {
   bool operator==(const SetBits&) const = default;
 };
 
+/// The integers that hold the bits of a T in a row.
+template <class T>
+using BitsOf = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
+
 /// Each lane's bit, as wide as the values it is used with, so that such loops vectorise.
 template <class T>
 inline constexpr auto kLaneBits = [] {
-  std::array<std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>, kWarpSize> bits{};
+  std::array<BitsOf<T>, kWarpSize> bits{};
   for (int lane = 0; lane < kWarpSize; ++lane) bits[lane] = 1U << lane;
   return bits;
 }();
@@ -66,7 +70,7 @@ inline constexpr auto kLaneBits = [] {
 /// The lanes for which a test on values of type T holds.
 template <class T, class Test>
 [[gnu::always_inline]] inline std::uint32_t lanes_where(Test test) {
-  using Bits = typename decltype(kLaneBits<T>)::value_type;
+  using Bits = BitsOf<T>;
 #ifdef __AVX2__
   alignas(32) Bits results[kWarpSize];
   for (int lane = 0; lane < kWarpSize; ++lane) results[lane] = -static_cast<Bits>(test(lane));

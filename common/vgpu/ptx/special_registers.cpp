@@ -3,9 +3,8 @@
 namespace overlap::ptx {
 namespace {
 
-Operand thread_value(ThreadValue value, int axis = 0) {
-  constexpr std::uint32_t kRow = row_bytes(Width::word);
-  return {(static_cast<std::uint32_t>(value) + axis) * kRow, kRow, Bank::thread, Width::word};
+Operand thread_value(Decoder& decoder, ThreadValue value, int axis = 0) {
+  return decoder.linker().program().thread_value(ThreadValue(static_cast<int>(value) + axis));
 }
 
 Operand block_value(Decoder& decoder, BlockValue value, int axis = 0) {
@@ -19,7 +18,7 @@ Operand read_clock(Decoder& decoder, bool nanoseconds) {
 }
 
 Operand read_vector_register(Decoder& decoder, std::string_view name, int axis) {
-  if (name == "%tid") return thread_value(ThreadValue::x, axis);
+  if (name == "%tid") return thread_value(decoder, ThreadValue::x, axis);
   if (name == "%ntid") return block_value(decoder, BlockValue::block_size, axis);
   // A block is a cluster of one.
   if (name == "%ctaid" || name == "%clusterid") {
@@ -35,7 +34,8 @@ Operand read_vector_register(Decoder& decoder, std::string_view name, int axis) 
 
 Operand read_lane_mask(Decoder& decoder, std::string_view relation) {
   const auto shifted = [&](std::uint32_t bits) {
-    return decoder.apply("shl.b32", {decoder.constant(bits), thread_value(ThreadValue::lane)});
+    return decoder.apply("shl.b32",
+                         {decoder.constant(bits), thread_value(decoder, ThreadValue::lane)});
   };
   if (relation == "eq") return shifted(1);
   if (relation == "ge") return shifted(~0U);
@@ -52,8 +52,8 @@ Operand read_special(Decoder& decoder, std::string_view name) {
     return read_vector_register(decoder, name.substr(0, name.size() - 2), name.back() - 'x');
   }
   if (name.starts_with("%lanemask_")) return read_lane_mask(decoder, name.substr(name.size() - 2));
-  if (name == "%laneid") return thread_value(ThreadValue::lane);
-  if (name == "%warpid") return thread_value(ThreadValue::warp);
+  if (name == "%laneid") return thread_value(decoder, ThreadValue::lane);
+  if (name == "%warpid") return thread_value(decoder, ThreadValue::warp);
   if (name == "%nwarpid") return decoder.constant(kMostWarps);
   if (name == "WARP_SZ") return decoder.constant(kWarpSize);
   if (name == "%cluster_ctarank") return decoder.constant(0);

@@ -29,14 +29,9 @@ BlockState::BlockState(GridState& owner)
   const std::uint32_t reserved_start = round_up(own_shared_bytes, kReservedSharedBytes);
   if (program.uses_reserved_shared) shared_bytes_ = reserved_start + kReservedSharedBytes;
   shared_.resize(shared_bytes_);
-  uniforms_.resize(program.uniform_bytes);
+  uniforms_.resize(grid.uniform_bytes);
   add_frame();
-  const auto warps = static_cast<std::size_t>(grid.warps);
-  banks_ = {{{const_cast<std::byte*>(program.constants.data()), 1},
-             {uniforms_.data(), 1},
-             {grid.thread_values.data(), warps},
-             {nullptr, warps},
-             {grid.scratch.data(), warps}}};
+  place_registers();
   for (int warp = 0; warp < grid.warps; ++warp) {
     everyone_.set(warp, kWholeWarp >> std::max(0, (warp + 1) * kWarpSize - grid.threads));
   }
@@ -54,6 +49,40 @@ BlockState::BlockState(GridState& owner)
   run_prologue(program.grid_prologue);
 }
 
+void BlockState::place_registers() {
+  const Program& program = grid.program;
+  registers_.resize(program.registers.size());
+  for (const Operand& operand : program.registers) {
+    Buffer& bank = operand.bank == Bank::uniform ? uniforms_
+                   : operand.bank == Bank::frame ? frames_[0].registers
+                                                 : grid.common_rows;
+    reg(operand).rows = bank.data() + grid.row_offsets[operand.number];
+  }
+  reg({}).shape = kFlat;
+  for (const auto& [number, value] : program.constants) registers_[number].take_form({value});
+
+  const Dim3& size = grid.config.block;
+  const auto describe = [&](ThreadValue value, const Form& form) {
+    Register& table = reg(program.thread_value(value));
+    table.take_form(form);
+    table.has_rows = true;
+    return lanes_of<std::uint32_t>(table.rows);
+  };
+  columns_ = describe(ThreadValue::x, {.step = size.x > 1});
+  block_rows_ = describe(ThreadValue::y, {.pitch = size.y > 1});
+  if (size.z == 1) describe(ThreadValue::z, {});
+}
+
+/// Forms are not kept for each frame, so those of the one that is left become rows.
+void BlockState::switch_frame() {
+  frame_depth_ = path.depth;
+  for (const Operand& operand : grid.program.registers) {
+    if (operand.bank != Bank::frame) continue;
+    row_to_change(operand, 0);
+    reg(operand).rows = frames_[path.depth].registers.data() + grid.row_offsets[operand.number];
+  }
+}
+
 void BlockState::start(std::uint64_t index, int sm) {
   const Dim3 at = position_in(grid.config.grid, index);
   set_block_values(BlockValue::block_index, {at.x, at.y, at.z, static_cast<std::uint32_t>(sm)});
@@ -67,9 +96,6 @@ void BlockState::set_block_values(BlockValue first, std::initializer_list<std::u
 }
 
 void BlockState::run_prologue(const std::vector<Instruction>& prologue) {
-  first_warp_ = 0;
-  warp_count_ = 1;
-  solid_ = true;
   for (const Instruction& instruction : prologue) execute(instruction);
 }
 
@@ -81,7 +107,7 @@ std::uint32_t BlockState::frame_start(std::uint32_t depth) const {
 /// Local memory reaches one frame further than the calls, for the next call's arguments.
 void BlockState::add_frame() {
   Frame& frame = frames_.emplace_back();
-  frame.registers.resize(std::size_t{grid.program.frame_bytes} * grid.warps);
+  frame.registers.resize(grid.frame_bytes);
   if (frames_.size() > 1) frame.return_blocks.resize(grid.threads);
 
   const std::uint32_t needed = frame_start(frames_.size() + 1);
@@ -98,8 +124,8 @@ void BlockState::add_frame() {
 std::uint32_t* BlockState::enter_call(const Instruction& call) {
   constexpr std::uint32_t kDeepestCall = 4096;
   constexpr std::uint64_t kMostStackBytes = 128 << 20;
-  const std::uint64_t frame_bytes = std::uint64_t{grid.program.frame_bytes} * grid.warps +
-                                    std::uint64_t{grid.program.call_local_bytes} * grid.threads;
+  const std::uint64_t frame_bytes =
+      grid.frame_bytes + std::uint64_t{grid.program.call_local_bytes} * grid.threads;
   if (path.depth >= kDeepestCall || path.depth * frame_bytes > kMostStackBytes) {
     fail(FaultCause::stack_overflow, call,
          fmt::format("overflows its stack, {} calls deep", path.depth));

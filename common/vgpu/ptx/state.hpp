@@ -9,6 +9,7 @@
 
 #include "vgpu/ptx/global_memory.hpp"
 #include "vgpu/ptx/grid.hpp"
+#include "vgpu/ptx/register.hpp"
 #include "vgpu/ptx/threads.hpp"
 
 namespace overlap::ptx {
@@ -102,9 +103,12 @@ struct GridState {
   int warps;
   std::uint64_t unfinished_blocks;
   GlobalMemory global;
-  Buffer thread_values;
-  Buffer scratch;
-  Buffer unmasked;  ///< A result on its way to only some lanes.
+  FormRules rules;
+  std::vector<std::size_t> row_offsets;  ///< Of each register, in the buffer that holds its bank.
+  std::size_t uniform_bytes = 0;
+  std::size_t frame_bytes = 0;
+  Buffer common_rows;  ///< The other banks, which all blocks share.
+  Buffer unmasked;     ///< A result on its way to only some lanes.
   std::vector<LoopHistory> loops;
   std::vector<ConflictSample> conflicts;
   std::vector<AtomicSpread> spreads;
@@ -126,18 +130,44 @@ class BlockState {
   /// Gives the path's threads one value.
   void fill(const Operand& target, std::uint64_t value);
 
-  std::byte* row(const Operand& operand, int warp) const {
-    const BankView& bank = banks_[static_cast<int>(operand.bank)];
-    return bank.base + operand.offset * bank.scale + warp * operand.stride;
+  Register& reg(const Operand& operand) { return registers_[operand.number]; }
+  const std::byte* row(const Operand& operand, int warp) {
+    Register& held = reg(operand);
+    if (!held.has_rows) write_rows(operand);
+    return held.rows + warp * std::size_t{operand.stride};
   }
-  std::uint64_t value(const Operand& operand, int warp, int lane) const {
-    return get_lane(row(operand, warp), operand.width, lane);
+  /// For changing some of its lanes.
+  std::byte* row_to_change(const Operand& operand, int warp) {
+    const std::byte* values = row(operand, warp);
+    if (operand) reg(operand).take_rows();
+    return const_cast<std::byte*>(values);
   }
+  /// Whether the path's threads are the only ones that may yet read the register.
+  bool owns(const Operand& operand) const { return has_everyone_ || operand.bank != Bank::frame; }
+  /// For changing the lanes of all the path's threads.
+  std::byte* rows_to_replace(const Operand& operand) {
+    if (owns(operand)) reg(operand).take_rows();
+    return row_to_change(operand, 0);
+  }
+  [[gnu::always_inline]] std::uint64_t value(const Operand& operand, int thread) const {
+    const Register& held = registers_[operand.number];
+    const auto index = static_cast<std::size_t>(thread);
+    if (held.shape == kShapeless) {
+      return get_lane(held.rows + index / kWarpSize * operand.stride, operand.width,
+                      index % kWarpSize);
+    }
+    const std::uint64_t bits =
+        held.shape == kFlat ? held.form.base : held.form.at(columns_[index], block_rows_[index]);
+    return operand.width == Width::wide ? bits
+                                        : bits & (operand.width == Width::word ? 0xFFFFFFFF : 1);
+  }
+  std::uint64_t value(const Operand& operand, int warp, int lane) const;
+  int column_of(int thread) const { return static_cast<int>(columns_[thread]); }
   /// Those of the path's threads for which a predicate holds, or with `negated` fails.
   Threads where(const Operand& predicate, bool negated);
   /// Moves those out of the path into `chosen`.
   void split_off(const Operand& predicate, bool negated, Threads& chosen);
-  Agreement agreement(const Operand& predicate, bool negated) const;
+  Agreement agreement(const Operand& predicate, bool negated);
   /// The largest value among the path's threads.
   std::uint64_t largest(const Operand& operand) const;
 
@@ -171,6 +201,7 @@ class BlockState {
   Window own_window;  ///< The last onto shared, local or parameter memory.
 
   int first_thread = 0;
+  int last_thread = 0;
   int consecutive_threads = 0;  ///< How many the path has, or 0 if there is a gap among them.
 
   /// The values that threads at different warp operations bring to each other.
@@ -178,24 +209,28 @@ class BlockState {
   Threads exchanging;
 
  private:
-  struct BankView {
-    std::byte* base;
-    std::size_t scale;
-  };
   struct Frame {
     Buffer registers;
     std::vector<std::uint32_t> return_blocks;
   };
 
   void compute(const Instruction& instruction);
+  void compute_alone(const Instruction& instruction);
+  void compute_rows(const Instruction& instruction);
+  /// Makes a register's rows agree with its form.
+  void write_rows(const Operand& operand);
+  void place_registers();
+  void switch_frame();
   void blend(const Operand& target, const std::byte* source, std::uint32_t stride);
-  std::uint64_t read_parameter(const Instruction& instruction) const;
   std::uint32_t frame_start(std::uint32_t depth) const;
   void add_frame();
   void set_block_values(BlockValue first, std::initializer_list<std::uint32_t> values);
   void run_prologue(const std::vector<Instruction>& prologue);
 
-  std::array<BankView, 5> banks_{};
+  std::vector<Register> registers_;
+  const std::uint32_t* columns_ = nullptr;     ///< Each thread's x...
+  const std::uint32_t* block_rows_ = nullptr;  ///< ...and y.
+  std::uint32_t frame_depth_ = 0;              ///< Of the frame that `registers_` stands for.
   std::array<std::uint32_t, static_cast<int>(BlockValue::count)> block_values_{};
   Buffer uniforms_;
   Buffer shared_;
@@ -207,6 +242,7 @@ class BlockState {
   int first_warp_ = 0;
   int warp_count_ = 0;  ///< From the path's first warp to its last.
   bool solid_ = true;   ///< No other live thread lies among those.
+  bool has_everyone_ = true;
   double latest_clock_ = 0;
 };
 

@@ -61,7 +61,7 @@ void Decoder::declare(const Declaration& declaration, std::uint32_t scope,
 Symbol Decoder::new_register(const Declaration& declaration) {
   const Operand reg = temporary(width_of(declaration.type));
   is_temporary_.back() = false;
-  return {Role::reg, reg.offset, &declaration};
+  return {Role::reg, reg.number, &declaration};
 }
 
 const Symbol* Decoder::find(std::string_view name) {

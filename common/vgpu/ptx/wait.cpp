@@ -24,7 +24,7 @@ void set_counter(BlockState& state, const Wait::Counter& counter,
                  const std::vector<std::uint64_t>& starts, std::uint64_t times) {
   std::size_t at = 0;
   state.path.threads.for_each([&](int warp, int lane) {
-    set_lane(state.row(counter.reg, warp), counter.reg.width, lane,
+    set_lane(state.row_to_change(counter.reg, warp), counter.reg.width, lane,
              starts[at] + times * counter.steps[at]);
     ++at;
   });

@@ -48,7 +48,7 @@ class WarpCall {
   void shuffle(const Route& route) {
     WarpWords values;  // A copy, as the results may replace them.
     std::copy_n(lanes_of<std::uint32_t>(values_), kWarpSize, values.begin());
-    auto* target = lanes_of<std::uint32_t>(state_.row(instruction_.out[0], warp_));
+    auto* target = lanes_of<std::uint32_t>(state_.row_to_change(instruction_.out[0], warp_));
     if (lanes_ == kWholeWarp) {
 #pragma GCC unroll 32
       for (int lane = 0; lane < kWarpSize; ++lane) target[lane] = values[route.sources[lane]];
@@ -75,14 +75,15 @@ class WarpCall {
                << lane;
     }
     const Operand& target = instruction_.out[0];
-    std::byte* row = state_.row(target, warp_);
+    std::byte* row = state_.row_to_change(target, warp_);
     for (const int lane : SetBits{lanes_}) set_lane(row, target.width, lane, results[lane]);
     set_flags(flags);
   }
 
  private:
   void set_flags(std::uint32_t flags) {
-    std::uint32_t& bits = *lanes_of<std::uint32_t>(state_.row(instruction_.out[1], warp_));
+    std::uint32_t& bits =
+        *lanes_of<std::uint32_t>(state_.row_to_change(instruction_.out[1], warp_));
     bits ^= (bits ^ flags) & lanes_;
   }
 
@@ -159,7 +160,7 @@ void run_warp_op(BlockState& state, const Instruction& instruction) {
     run_shuffle(state, instruction);
   } else if (op == WarpOp::active_mask) {
     for (const int warp : SetBits{threads.warps}) {
-      auto* target = lanes_of<std::uint32_t>(state.row(instruction.out[0], warp));
+      auto* target = lanes_of<std::uint32_t>(state.row_to_change(instruction.out[0], warp));
       for (const int lane : SetBits{threads.lanes[warp]}) target[lane] = threads.lanes[warp];
     }
   } else if (op != WarpOp::sync) {

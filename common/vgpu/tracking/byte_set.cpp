@@ -3,11 +3,11 @@
 namespace overlap::vgpu {
 namespace {
 
-void append_run(std::vector<PageRun>& runs, PageRun run) {
-  const bool continues = !runs.empty() && runs.back().end_page == run.first_page &&
-                         runs.back().mask.is_whole() && run.mask.is_whole();
+void append_run(std::vector<ByteMask>& runs, ByteMask run) {
+  const bool continues = !runs.empty() && runs.back().end() == run.begin() &&
+                         runs.back().is_whole_pages() && run.is_whole_pages();
   if (continues) {
-    runs.back().end_page = run.end_page;
+    runs.back() = {runs.back().begin(), run.end()};
   } else {
     runs.push_back(std::move(run));
   }
@@ -23,7 +23,7 @@ void ByteSet::store_within_page(std::uint64_t begin, std::uint64_t end) {
   if (recent.second == nullptr || recent.first != number) recent = {number, &groups_[number]};
   std::unique_ptr<PageBits>& bits = (*recent.second)[page % kPagesPerGroup];
   if (!bits) bits = std::make_unique<PageBits>();
-  set_bits(*bits, begin % kTrackedPageBytes, end - page * kTrackedPageBytes);
+  set_bits(bits->data(), begin % kTrackedPageBytes, end - page * kTrackedPageBytes);
 }
 
 void ByteSet::store_whole_pages(std::uint64_t first_page, std::uint64_t end_page) {
@@ -50,13 +50,13 @@ void ByteSet::store_open_range() {
   store_within_page(end_page * kTrackedPageBytes, end_);
 }
 
-std::vector<PageRun> ByteSet::take() {
+std::vector<ByteMask> ByteSet::take() {
   store_open_range();
-  std::vector<PageRun> runs;
+  std::vector<ByteMask> runs;
   auto whole = whole_pages_.begin();
   const auto append_whole_pages_up_to = [&](std::uint64_t page) {
     for (; whole != whole_pages_.end() && whole->first <= page; ++whole) {
-      append_run(runs, {whole->first, whole->second, PageMask::whole()});
+      append_run(runs, {whole->first * kTrackedPageBytes, whole->second * kTrackedPageBytes});
     }
   };
   for (const auto& [number, group] : groups_) {
@@ -64,28 +64,21 @@ std::vector<PageRun> ByteSet::take() {
       if (!group[i]) continue;
       const std::uint64_t page = number * kPagesPerGroup + i;
       append_whole_pages_up_to(page);
-      if (runs.empty() || runs.back().end_page <= page) {
-        append_run(runs, {page, page + 1, PageMask(*group[i])});
+      if (runs.empty() || runs.back().end_page() <= page) {
+        append_run(runs, {page * kTrackedPageBytes, 1, {group[i]->begin(), group[i]->end()}});
       }
     }
   }
   append_whole_pages_up_to(~std::uint64_t{0});
+  for (ByteMask& mask : scattered_) runs.push_back(std::move(mask));
   *this = {};
   return runs;
 }
 
-std::vector<PageRun> page_runs(std::uint64_t address, std::uint64_t bytes) {
+std::vector<ByteMask> page_runs(std::uint64_t address, std::uint64_t bytes) {
   ByteSet set;
   set.add(address, bytes);
   return set.take();
-}
-
-bool overlaps(const PageRun& run, std::uint64_t begin, std::uint64_t end) {
-  begin = std::max(begin, run.begin());
-  end = std::min(end, run.end());
-  if (begin >= end) return false;
-  const std::uint64_t start = run.first_page * kTrackedPageBytes;
-  return run.mask.is_whole() || run.mask.first_shared(PageMask(begin - start, end - start));
 }
 
 }  // namespace overlap::vgpu

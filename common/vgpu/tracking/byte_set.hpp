@@ -7,19 +7,9 @@
 #include <memory>
 #include <vector>
 
-#include "vgpu/tracking/page_mask.hpp"
+#include "vgpu/tracking/byte_mask.hpp"
 
 namespace overlap::vgpu {
-
-/// The same bytes of each page from `first_page` to before `end_page`.
-struct PageRun {
-  std::uint64_t first_page = 0;
-  std::uint64_t end_page = 0;
-  PageMask mask;  ///< Whole, unless the run is one page.
-
-  std::uint64_t begin() const { return first_page * kTrackedPageBytes + mask.begin(); }
-  std::uint64_t end() const { return (end_page - 1) * kTrackedPageBytes + mask.end(); }
-};
 
 /// A set of addresses that is quick to add to. A long range costs a few words, and scattered bytes
 /// at most an eighth of the pages that they fall in.
@@ -41,11 +31,16 @@ class ByteSet {
     return true;
   }
 
-  /// Empties the set. The runs are in order of address, and do not overlap.
-  std::vector<PageRun> take();
+  /// Takes a whole bitmap, without looking at its bits.
+  void add(ByteMask scattered) { scattered_.push_back(std::move(scattered)); }
+
+  /// Empties the set. Each run is a bitmap as it was added, some whole pages, or a part of one
+  /// page.
+  std::vector<ByteMask> take();
 
  private:
   static constexpr std::uint64_t kPagesPerGroup = 128;
+  using PageBits = std::array<std::uint64_t, kTrackedPageBytes / 64>;
   using PageGroup = std::array<std::unique_ptr<PageBits>, kPagesPerGroup>;
 
   void store_open_range();
@@ -57,11 +52,9 @@ class ByteSet {
   std::map<std::uint64_t, std::uint64_t> whole_pages_;  ///< First page to end page.
   std::map<std::uint64_t, PageGroup> groups_;
   std::array<std::pair<std::uint64_t, PageGroup*>, 32> recent_groups_{};
+  std::vector<ByteMask> scattered_;
 };
 
-std::vector<PageRun> page_runs(std::uint64_t address, std::uint64_t bytes);
-
-/// Whether the run holds any byte from `begin` to before `end`.
-bool overlaps(const PageRun& run, std::uint64_t begin, std::uint64_t end);
+std::vector<ByteMask> page_runs(std::uint64_t address, std::uint64_t bytes);
 
 }  // namespace overlap::vgpu

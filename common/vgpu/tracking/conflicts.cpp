@@ -20,8 +20,8 @@ bool is_signal(const Mark& setter, const Mark& poller) {
 
 Mark mark_of(const Toucher& toucher, const Touched& touched) {
   std::uint64_t bytes = 0;
-  for (const PageRun& run : touched.runs) {
-    bytes += run.mask.count() * (run.end_page - run.first_page);
+  for (const ByteMask& run : touched.runs) {
+    bytes += run.count();
     if (bytes > kMostFlagBytes) break;
   }
   return {toucher.actor, touched.site, touched.touch, bytes <= kMostFlagBytes};
@@ -50,7 +50,7 @@ void Conflicts::record(const Toucher& toucher, const Touched& touched) {
   const Shadow::Visitor visitor = [&](const Mark& earlier, std::uint64_t address) {
     return compare(toucher, mark, earlier, address);
   };
-  for (const PageRun& run : touched.runs) shadow_.visit_and_mark(run, visitor, mark);
+  for (const ByteMask& run : touched.runs) shadow_.visit_and_mark(run, visitor, mark);
 }
 
 void Conflicts::check(const Toucher& toucher, const Touched& touched) {
@@ -59,7 +59,7 @@ void Conflicts::check(const Toucher& toucher, const Touched& touched) {
     compare(toucher, mark, earlier, address);
     return false;
   };
-  for (const PageRun& run : touched.runs) shadow_.visit(run, visitor);
+  for (const ByteMask& run : touched.runs) shadow_.visit(run, visitor);
 }
 
 bool Conflicts::compare(const Toucher& toucher, const Mark& mark, const Mark& earlier,

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <span>
 #include <vector>
 
 #include "trace/trace.hpp"
@@ -21,7 +22,7 @@ enum class Touch : std::uint8_t {
 struct Touched {
   Touch touch = Touch::read;
   Index site = kNone;
-  std::vector<PageRun> runs;
+  std::vector<ByteMask> runs;
 };
 
 /// Gathers the bytes that an operation or a host thread touches, until the Tracker takes them.
@@ -35,6 +36,12 @@ class Footprint {
   /// Adds `count` pieces of `bytes` each, whose starts are `stride` apart.
   void add(Touch touch, Index site, std::uint64_t address, std::uint64_t bytes, std::int64_t stride,
            std::uint64_t count);
+
+  /// Adds the units whose bits are set, as ByteMask takes them. Some must be.
+  void add_scattered(Touch touch, Index site, std::uint64_t address, std::uint64_t unit_bytes,
+                     std::span<const std::uint64_t> words) {
+    bytes_of(touch, site).add({address, unit_bytes, {words.begin(), words.end()}});
+  }
 
   /// For adding many pieces with one look-up. It lasts until take().
   ByteSet& bytes_of(Touch touch, Index site) {

@@ -5,34 +5,40 @@
 namespace overlap::vgpu {
 namespace {
 
+constexpr std::size_t kEntryBytes = 48;
 /// In units of an entry without a bitmap. This is some 25 MB.
 constexpr std::size_t kWeightBudget = std::size_t{1} << 19;
 
-std::size_t weight_of(const PageMask& mask) { return mask.has_bitmap() ? 12 : 1; }
+std::size_t weight_of(const ByteMask& mask) { return 1 + mask.bitmap_bytes() / kEntryBytes; }
 
 }  // namespace
 
 Shadow::Segments::iterator Shadow::split_at(std::uint64_t page) {
   const auto next = segments_.lower_bound(page);
   if (next == segments_.begin()) return next;
-  Segment& previous = std::prev(next)->second;
+  auto& [first_page, previous] = *std::prev(next);
   if (previous.end_page <= page) return next;
-  const auto rest = segments_.emplace_hint(next, page, previous);
+  const auto rest = segments_.emplace_hint(next, page, Segment{.end_page = previous.end_page});
+  for (Entry& entry : std::exchange(previous.entries, {})) {
+    ByteMask before = entry.mask.within_pages(first_page, page);
+    ByteMask after = entry.mask.within_pages(page, previous.end_page);
+    if (!before.empty()) previous.entries.push_back({entry.mark, std::move(before)});
+    if (!after.empty()) rest->second.entries.push_back({entry.mark, std::move(after)});
+  }
   previous.end_page = page;
   return rest;
 }
 
-void Shadow::visit_segment(Segments::iterator segment, const PageMask& mask,
-                           const Visitor& visitor) {
+void Shadow::visit_segment(Segment& segment, const ByteMask& mask, const Visitor& visitor) {
   bool any_emptied = false;
-  for (Entry& entry : segment->second.entries) {
+  for (Entry& entry : segment.entries) {
     const auto shared = entry.mask.first_shared(mask);
-    if (!shared || !visitor(entry.mark, segment->first * kTrackedPageBytes + *shared)) continue;
+    if (!shared || !visitor(entry.mark, *shared)) continue;
     entry.mask.remove(mask);
     any_emptied = any_emptied || entry.mask.empty();
   }
   if (any_emptied) {
-    std::erase_if(segment->second.entries, [](const Entry& entry) { return entry.mask.empty(); });
+    std::erase_if(segment.entries, [](const Entry& entry) { return entry.mask.empty(); });
   }
 }
 
@@ -41,38 +47,47 @@ void Shadow::merge_with_previous(Segments::iterator segment) {
   Segment& previous = std::prev(segment)->second;
   const std::vector<Entry>& entries = segment->second.entries;
   const auto same = [](const Entry& a, const Entry& b) {
-    return a.mark == b.mark && a.mask.is_whole() && b.mask.is_whole();
+    return a.mark == b.mark && a.mask.is_whole_pages() && b.mask.is_whole_pages() &&
+           a.mask.begin() == b.mask.end();
   };
   if (previous.end_page == segment->first &&
       std::equal(entries.begin(), entries.end(), previous.entries.begin(), previous.entries.end(),
                  same)) {
+    for (std::size_t at = 0; at < entries.size(); ++at) {
+      ByteMask& mask = previous.entries[at].mask;
+      mask = {mask.begin(), entries[at].mask.end()};
+    }
     previous.end_page = segment->second.end_page;
     segments_.erase(segment);
   }
 }
 
-void Shadow::visit(const PageRun& run, const Visitor& visitor) {
-  split_at(run.end_page);
-  auto next = split_at(run.first_page);
-  while (next != segments_.end() && next->first < run.end_page) {
-    visit_segment(next, run.mask, visitor);
+void Shadow::visit(const ByteMask& run, const Visitor& visitor) {
+  split_at(run.end_page());
+  auto next = split_at(run.first_page());
+  while (next != segments_.end() && next->first < run.end_page()) {
+    visit_segment(next->second, run, visitor);
     next = next->second.entries.empty() ? segments_.erase(next) : std::next(next);
   }
 }
 
-void Shadow::visit_and_mark(const PageRun& run, const Visitor& visitor, const Mark& mark) {
-  split_at(run.end_page);
-  auto next = split_at(run.first_page);
-  for (std::uint64_t page = run.first_page; page < run.end_page;) {
+void Shadow::visit_and_mark(const ByteMask& run, const Visitor& visitor, const Mark& mark) {
+  split_at(run.end_page());
+  auto next = split_at(run.first_page());
+  for (std::uint64_t page = run.first_page(); page < run.end_page();) {
     if (next == segments_.end() || next->first > page) {
       const std::uint64_t gap_end =
-          next == segments_.end() ? run.end_page : std::min(next->first, run.end_page);
+          next == segments_.end() ? run.end_page() : std::min(next->first, run.end_page());
       next = segments_.emplace_hint(next, page, Segment{.end_page = gap_end});
     }
-    visit_segment(next, run.mask, visitor);
-    next->second.entries.push_back({mark, run.mask});
-    page = next->second.end_page;
-    weight_added_ += weight_of(run.mask);
+    Segment& segment = next->second;
+    ByteMask part = run.within_pages(page, segment.end_page);
+    if (!part.empty()) {
+      visit_segment(segment, part, visitor);
+      weight_added_ += weight_of(part);
+      segment.entries.push_back({mark, std::move(part)});
+    }
+    page = segment.end_page;
     merge_with_previous(next++);
   }
   fold_if_over_budget();
@@ -107,7 +122,7 @@ void Shadow::fold_if_over_budget() {
 }
 
 void Shadow::forget(std::uint64_t begin, std::uint64_t end) {
-  for (const PageRun& run : page_runs(begin, end - begin)) {
+  for (const ByteMask& run : page_runs(begin, end - begin)) {
     visit(run, [](const Mark&, std::uint64_t) { return true; });
   }
 }

@@ -33,25 +33,24 @@ class Shadow {
 
   explicit Shadow(Kinship kinship) : kinship_(std::move(kinship)) {}
 
-  void visit(const PageRun& run, const Visitor& visitor);
-  void visit_and_mark(const PageRun& run, const Visitor& visitor, const Mark& mark);
+  void visit(const ByteMask& run, const Visitor& visitor);
+  void visit_and_mark(const ByteMask& run, const Visitor& visitor, const Mark& mark);
   void forget(std::uint64_t begin, std::uint64_t end);
 
  private:
   struct Entry {
     Mark mark;
-    PageMask mask;
+    ByteMask mask;
   };
   struct Segment {
     std::uint64_t end_page = 0;
-    std::vector<Entry> entries;
+    std::vector<Entry> entries;  ///< Their bytes lie within its pages.
   };
   using Segments = std::map<std::uint64_t, Segment>;
 
   /// Returns the first segment at or after the page, having cut any that straddles it.
   Segments::iterator split_at(std::uint64_t page);
-  static void visit_segment(Segments::iterator segment, const PageMask& mask,
-                            const Visitor& visitor);
+  static void visit_segment(Segment& segment, const ByteMask& mask, const Visitor& visitor);
   void merge_with_previous(Segments::iterator segment);
   void fold(Segment& segment) const;
   /// Many operations that each scatter a few bytes on every page would otherwise fill memory.

@@ -49,9 +49,9 @@ struct Tracker::State {
   }
 
   void check_attachments(const Work& kernel, const Touched& touched, Nanoseconds time) {
-    for (const PageRun& run : touched.runs) {
+    for (const ByteMask& run : touched.runs) {
       for (const Region& region : regions.overlapping(run.begin(), run.end())) {
-        if (region.kind != MemoryKind::managed || !overlaps(run, region.begin, region.end))
+        if (region.kind != MemoryKind::managed || !run.first_shared({region.begin, region.end}))
           continue;
         managed_rule->use(region.begin, {&kernel, touched.touch, touched.site}, time);
       }
@@ -150,10 +150,10 @@ void Tracker::record_host(Index thread, const Touched& touched, Nanoseconds time
   const Toucher toucher = state_->thread_toucher(thread, time);
   const Actor& actor = state_->actors[toucher.actor];
   Touched tracked{touched.touch, touched.site};
-  for (const PageRun& run : touched.runs) {
+  for (const ByteMask& run : touched.runs) {
     bool is_tracked = false;
     for (const Region& region : state_->regions.overlapping(run.begin(), run.end())) {
-      if (!overlaps(run, region.begin, region.end)) continue;
+      if (!run.first_shared({region.begin, region.end})) continue;
       if (actor.is_host() && state_->retire_if_downloaded(region)) {
         state_->conflicts.note_host_access(toucher, state_->issued[region.download].work,
                                            touched.site);

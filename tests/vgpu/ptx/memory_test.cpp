@@ -14,9 +14,8 @@ class Accesses : public Behaviours {
   Addresses bytes_touched(AccessKind kind) const {
     Addresses bytes;
     for (const Access& access : touched) {
-      for (std::uint64_t at = 0; access.kind == kind && at < access.count * access.bytes; ++at) {
-        bytes.insert(access.address + at / access.bytes * access.stride + at % access.bytes);
-      }
+      for (std::uint64_t at = 0; access.kind == kind && at < access.bytes; ++at)
+        bytes.insert(access.address + at);
     }
     return bytes;
   }
@@ -32,17 +31,28 @@ class Accesses : public Behaviours {
   }
 };
 
-TEST_F(Accesses, OfAWholeGridAreJoinedIntoOneStridedRange) {
+TEST_F(Accesses, OfAWholeGridAreJoinedIntoOneRange) {
   constexpr int kCount = 99'999;
-  int* to = allocate<int>(3 * kCount);
-  run("copy_strided", {kCount / 200 + 1}, {200}, to + 1, allocate<int>(kCount), 3, kCount);
+  int* to = allocate<int>(kCount + 1);
+  run("copy_strided", {kCount / 200 + 1}, {200}, to + 1, allocate<int>(kCount), 1, kCount);
   ASSERT_EQ(touched.size(), 2);
   EXPECT_EQ(touched[0].bytes, 4 * kCount);
   EXPECT_TRUE(is_marked(*touched[0].source, "read"));
   EXPECT_EQ(touched[1].address, reinterpret_cast<std::uint64_t>(to + 1));
-  EXPECT_EQ(std::tuple(touched[1].bytes, touched[1].stride, touched[1].count),
-            std::tuple(4, 12, kCount));
+  EXPECT_EQ(touched[1].bytes, 4 * kCount);
   EXPECT_TRUE(is_marked(*touched[1].source, "write"));
+}
+
+TEST_F(Accesses, WithAStrideLeaveOutTheGaps) {
+  constexpr std::size_t kCount = 12'000;
+  for (const int stride : {2, 3, 40}) {
+    int* to = allocate<int>(stride * kCount + 1) + 1;
+    touched.clear();
+    run("copy_strided", {kCount / 200}, {200}, to, allocate<int>(kCount), stride, int{kCount});
+    Addresses expected;
+    for (std::size_t at = 0; at < kCount; ++at) add(expected, to + at * stride);
+    EXPECT_TRUE(bytes_touched(AccessKind::write) == expected) << stride;
+  }
 }
 
 TEST_F(Accesses, AreExactForAnyPattern) {

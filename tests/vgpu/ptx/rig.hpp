@@ -35,7 +35,14 @@ class Rig : public Memory {
   }
 
   void touch(std::span<const Access> accesses) override {
-    touched.insert(touched.end(), accesses.begin(), accesses.end());
+    for (const Access& access : accesses) {
+      if (access.chosen.empty()) touched.push_back(access);
+      for (std::uint64_t at = 0; at < 64 * access.chosen.size(); ++at) {
+        if ((access.chosen[at / 64] >> at % 64 & 1) == 0) continue;
+        const std::uint64_t bytes = access.element_bytes();
+        touched.push_back({access.address + at * bytes, bytes, {}, access.kind, access.source});
+      }
+    }
   }
 
   /// Makes a grid, and its first block.
@@ -104,7 +111,7 @@ class Rig : public Memory {
   Nanoseconds now = 0;
   int steps = 0;
   Step last;
-  std::vector<Access> touched;
+  std::vector<Access> touched;  ///< Ranges only.
   std::string printed;
 };
 

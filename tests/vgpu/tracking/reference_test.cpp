@@ -76,10 +76,26 @@ class RandomRun {
     }
   }
 
+  /// A bitmap over some pages, with units of 1 to 32 bytes.
+  void add_scattered(Access& access, Footprint& footprint) {
+    constexpr std::uint64_t kFirst = kBase / kTrackedPageBytes * kTrackedPageBytes;
+    const std::uint64_t unit = 1 << calls_.pick(6);
+    std::vector<std::uint64_t> words((kBase + kBytes - kFirst) / unit / 64 + 1);
+    for (Index left = 1 + calls_.pick(60); left > 0; --left) {
+      const std::size_t first = calls_.pick(kBytes / unit) * unit;
+      const std::uint64_t bit = (kBase + first - kFirst) / unit;
+      words[bit / 64] |= 1ULL << bit % 64;
+      for (std::size_t i = 0; i < unit; ++i) access.bytes.set(first + i);
+    }
+    footprint.add_scattered(access.touch, access.is_host ? access.step : kNone, kFirst, unit,
+                            words);
+  }
+
   Footprint random_footprint(Index step, bool is_host) {
     constexpr std::array kTouches{Touch::read, Touch::read, Touch::atomic, Touch::write};
     Access access{step, is_host, kTouches[calls_.pick(kTouches.size())]};
     Footprint footprint;
+    if (calls_.pick(8) == 0) add_scattered(access, footprint);
     for (Index pieces = 1 + calls_.pick(2); pieces > 0; --pieces) {
       const bool is_long = calls_.pick(8) == 0;
       const std::size_t bytes = is_long ? 1 + calls_.pick(kBytes / 2) : 1 << calls_.pick(4);

@@ -1,0 +1,111 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "vgpu/ptx/primitives.hpp"
+
+namespace overlap::ptx {
+
+/// The values base + step * x + pitch * y of the threads (x, y) of a block, as most indices,
+/// addresses and counters are. Working on these three numbers saves working on every lane.
+/// The arithmetic wraps, and bits beyond a register's width mean nothing.
+struct Form {
+  std::uint64_t base = 0;
+  std::uint64_t step = 0;
+  std::uint64_t pitch = 0;
+
+  bool is_flat() const { return (step | pitch) == 0; }
+  std::uint64_t at(std::uint64_t x, std::uint64_t y) const { return base + step * x + pitch * y; }
+};
+
+/// Finds the form of a primitive's result from those of its inputs, in blocks of one size.
+class FormRules {
+ public:
+  FormRules(std::int64_t columns, std::int64_t rows) : last_x_(columns - 1), last_y_(rows - 1) {}
+
+  /// Says whether the result has one. `result` may be one of the inputs.
+  [[gnu::always_inline]] bool derive(const Primitive& primitive, const Form& a, const Form& b,
+                                     const Form& c, Form& result) const {
+    const Rule rule = primitive.rule;
+    const Width width = primitive.in[0];
+    switch (rule) {
+      case Rule::none: return false;
+      case Rule::sum: result = {a.base + b.base, a.step + b.step, a.pitch + b.pitch}; return true;
+      case Rule::difference:
+        result = {a.base - b.base, a.step - b.step, a.pitch - b.pitch};
+        return true;
+      case Rule::product: return multiply(a, b, c, result);
+      case Rule::shift: {
+        const auto count = static_cast<std::uint32_t>(b.base);
+        return b.is_flat() && count < 64 && multiply(a, {1ULL << count}, {}, result);
+      }
+      case Rule::signed_wide_product:
+      case Rule::unsigned_wide_product: {
+        const bool is_signed = rule == Rule::signed_wide_product;
+        const Exact left = exact(a, width, is_signed);
+        const Exact right = exact(primitive.arity == 1 ? Form{1} : b, width, is_signed);
+        return left.fits && right.fits && multiply(left.form, right.form, {}, result);
+      }
+      default: return compare(primitive, a, b, result);
+    }
+  }
+
+ private:
+  /// A form with all 64 bits made to count, and its extremes. It is true only if they fit the type.
+  struct Exact {
+    Form form;
+    std::int64_t least;
+    std::int64_t most;
+    bool fits;
+  };
+
+  [[gnu::always_inline]] Exact exact(const Form& form, Width width, bool is_signed) const {
+    const std::int64_t step = static_cast<std::int32_t>(form.step);
+    const std::int64_t pitch = static_cast<std::int32_t>(form.pitch);
+    const bool is_wide = width == Width::wide;
+    const std::uint64_t base = is_wide     ? form.base
+                               : is_signed ? std::uint64_t(static_cast<std::int32_t>(form.base))
+                                           : static_cast<std::uint32_t>(form.base);
+    const std::int64_t across = step * last_x_;
+    const std::int64_t down = pitch * last_y_;
+    const std::uint64_t least =
+        base + std::min<std::int64_t>(across, 0) + std::min<std::int64_t>(down, 0);
+    const std::uint64_t most =
+        base + std::max<std::int64_t>(across, 0) + std::max<std::int64_t>(down, 0);
+    const int bits = is_wide ? 62 : 32;
+    const std::uint64_t bias = is_signed ? 1ULL << (bits - 1) : 0;
+    const Form result{base, static_cast<std::uint64_t>(step), static_cast<std::uint64_t>(pitch)};
+    return {result, static_cast<std::int64_t>(least), static_cast<std::int64_t>(most),
+            ((least + bias) | (most + bias)) >> bits == 0 &&
+                (!is_wide || (result.step == form.step && result.pitch == form.pitch))};
+  }
+
+  static bool multiply(const Form& a, const Form& b, const Form& c, Form& result) {
+    if (!a.is_flat() && !b.is_flat()) return false;
+    result = {a.base * b.base + c.base, a.step * b.base + a.base * b.step + c.step,
+              a.pitch * b.base + a.base * b.pitch + c.pitch};
+    return true;
+  }
+
+  /// A comparison has a form if the extremes show that all threads agree.
+  bool compare(const Primitive& primitive, const Form& a, const Form& b, Form& result) const {
+    const bool is_signed = primitive.rule != Rule::unsigned_order;
+    const Exact left = exact(a, primitive.in[0], is_signed);
+    const Exact right = exact(b, primitive.in[0], is_signed);
+    if (!left.fits || !right.fits) return false;
+    const std::uint64_t answer = primitive.once(left.least, right.most, 0, 0);
+    const bool are_apart = left.most < right.least || right.most < left.least;
+    if (!are_apart && (primitive.rule == Rule::equality ||
+                       answer != primitive.once(left.most, right.least, 0, 0))) {
+      return false;
+    }
+    result = {answer};
+    return true;
+  }
+
+  std::int64_t last_x_;
+  std::int64_t last_y_;
+};
+
+}  // namespace overlap::ptx
