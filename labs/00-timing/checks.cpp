@@ -18,8 +18,12 @@ double accuracy(const Reading& reading) {
   return labkit::accuracy(reading.read_ms, reading.true_ms);
 }
 
-// A run reads the stopwatch once for each of the harness's scripts, and its worst reading counts.
-void expect_true_readings() {
+constexpr const char* kTwoKernels =
+    "That is two kernels' time. Was one still running when the clock started?\n";
+constexpr const char* kTheMean = "That is twice the usual time. What is the mean of five calls?\n";
+
+// A round reads the stopwatch once for each of the harness's scripts, and its worst reading counts.
+void expect_true_readings(const char* if_doubled) {
   const std::vector<Reading> readings = output<Reading>("readings");
   const std::size_t scripts = static_cast<std::size_t>(number("scripts"));
   if (scripts == 0 || readings.size() < scripts) fail("the stopwatch was never read");
@@ -32,9 +36,7 @@ void expect_true_readings() {
   std::vector<double> accuracies(worst.size());
   std::ranges::transform(worst, accuracies.begin(), accuracy);
   const Reading& typical = worst[worst.size() / 2];
-  if (scripts == 1 && labkit::accuracy(typical.read_ms, 2 * typical.true_ms) >= threshold()) {
-    illustrate("That is two kernels' time. Was one still running when the clock started?\n");
-  }
+  if (labkit::accuracy(typical.read_ms, 2 * typical.true_ms) >= threshold()) illustrate(if_doubled);
   expect(reaches(accuracies, threshold()),
          fmt::format("a kernel of {:.3f} ms read as {:.3f} ms (within {:.0f}% needed)",
                      typical.true_ms, typical.read_ms, 100 * (1 - threshold())));
@@ -44,15 +46,15 @@ void expect_true_readings() {
 
 TEST(too_early, values) { expect_work_done(); }
 TEST(too_early, ordering) { expect_no_ordering_errors(); }
-TEST(too_early, reading) { expect_true_readings(); }
+TEST(too_early, reading) { expect_true_readings(kTwoKernels); }
 
 TEST(first_use, values) { expect_work_done(); }
 TEST(first_use, ordering) { expect_no_ordering_errors(); }
-TEST(first_use, reading) { expect_true_readings(); }
+TEST(first_use, reading) { expect_true_readings(kTwoKernels); }
 
 TEST(noise, values) { expect_work_done(); }
 TEST(noise, ordering) { expect_no_ordering_errors(); }
-TEST(noise, reading) { expect_true_readings(); }
+TEST(noise, reading) { expect_true_readings(kTheMean); }
 
 TEST(errors, values) { expect_work_done(); }
 TEST(errors, ordering) { expect_no_ordering_errors(); }
@@ -61,5 +63,10 @@ TEST(errors, status) {
   if (number("sound") != 0) fail("work that succeeded was reported as an error");
   if (number("refused") == 0) fail("a launch that CUDA refused was reported as a success");
   if (number("failing") == 0) fail("a kernel that failed after 1 ms was reported as a success");
+  if (number("refused") == number("failing")) {
+    fail("the two failures were reported as the same error: return the one that CUDA gave");
+  }
+  const std::size_t runs = samples("learner").front().kernels("compute").size();
+  if (runs != 1) fail(fmt::format("run_checked must run the work once, and ran it {} times", runs));
   expect(true, "sound work, a refused launch and a failing kernel were each reported rightly");
 }

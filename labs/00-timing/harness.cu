@@ -45,28 +45,34 @@ void work() {
   compute<<<1, 1>>>(stage.input, stage.result, slowdown * stage.kernel_ms * labkit::kMillisecond);
 }
 
-void measure(labkit::Harness& harness, const std::function<void()>& learner) {
+void measure(labkit::Harness& harness, const std::vector<labkit::Phase>& phases) {
   labkit::Buffer<unsigned> result(1);
   stage = {.result = result};
   harness.inputs([](unsigned seed) { stage.input = seed; });
   harness.output("result", result.get(), 1,
                  [&](size_t) { return expected_result(harness.seed()); });
-  harness.measure({{"learner", learner}});
+  harness.measure(phases);
 }
 
-// Every run reads the stopwatch once for each script, each time on a kernel of a new length.
+// Short and long by turns, and so far apart that no guess is close to both.
+double kernel_ms_of(unsigned seed, size_t reading) {
+  return (reading % 2 == 0 ? 1.0 : 1.7) + 0.3 * labkit::random_float(seed, reading);
+}
+
+// Every round reads the stopwatch once for each script. The timeline shows the first.
 void test_stopwatch(labkit::Harness& harness, const std::vector<Script>& scripts) {
   std::vector<Reading> readings;
-  measure(harness, [&] {
-    for (const Script& script : scripts) {
-      labkit::wait_for_device();
-      stage.script = script;
-      stage.calls = 0;
-      stage.kernel_ms = 1 + labkit::random_float(harness.seed(), readings.size());
-      const double read_ms = time_ms(work);
-      readings.push_back({stage.kernel_ms, read_ms});
-    }
-  });
+  const auto read = [&](const Script& script) {
+    labkit::wait_for_device();
+    stage.script = script;
+    stage.calls = 0;
+    stage.kernel_ms = kernel_ms_of(harness.seed(), readings.size());
+    const double read_ms = time_ms(work);
+    readings.push_back({stage.kernel_ms, read_ms});
+  };
+  measure(harness,
+          {{"learner", [&] { read(scripts.front()); }},
+           {"the rest", [&] { std::for_each(scripts.begin() + 1, scripts.end(), read); }}});
   readings.erase(readings.begin(), readings.begin() + scripts.size());  // The warm-up.
   harness.number("scripts", scripts.size());
   harness.write("readings", readings.data(), readings.size());
@@ -76,9 +82,12 @@ void test_stopwatch(labkit::Harness& harness, const std::vector<Script>& scripts
   }
 }
 
-void too_early(labkit::Harness& harness) { test_stopwatch(harness, {Script{}}); }
+void too_early(labkit::Harness& harness) { test_stopwatch(harness, {Script{}, Script{}}); }
 
-void first_use(labkit::Harness& harness) { test_stopwatch(harness, {{.costly_first_use = true}}); }
+void first_use(labkit::Harness& harness) {
+  const Script costly{.costly_first_use = true};
+  test_stopwatch(harness, {costly, costly});
+}
 
 // Whichever single call a stopwatch trusts, one of these scripts makes it the slow one.
 void noise(labkit::Harness& harness) {
@@ -94,7 +103,7 @@ void errors(labkit::Harness& harness) {
     cudaGetLastError();
   };
   cudaError_t sound = cudaErrorUnknown;
-  measure(harness, [&] { sound = run_checked(work); });
+  measure(harness, {{"learner", [&] { sound = run_checked(work); }}});
   report("sound", sound, true);
   report("refused", run_checked([] { fail_late<<<1, 2048>>>(true); }), false);
   // A failed kernel ruins the context, so this comes last of all.

@@ -48,6 +48,10 @@ parts:
       - A refused launch is known at once. A failing kernel is known only after a wait. Ask both times.
       - Return cudaGetLastError() if it is an error, and otherwise cudaDeviceSynchronize().
     criteria:
-      values: *values
+      values:
+        hints:
+          - Does run_checked call work(), and then come back to its caller whatever happened?
+          - CUDA_CHECK stops the program at an error. Here the error is the answer.
+          - Keep each status in a cudaError_t, and return it. Use no CUDA_CHECK in run_checked.
       ordering: *ordering
       status: {points: 25}
