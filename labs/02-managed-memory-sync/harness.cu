@@ -75,24 +75,23 @@ void attach(labkit::Harness& harness) {
   Buffer<Signal> current(1, Memory::managed), next(1, Memory::managed);
   set_up();
 
-  const auto kernel_alone = [&] { sum_blocks<<<kBlocks, kThreads>>>(current); };
+  // The baseline and the bound have a signal of their own, so what the exercise attaches stays so.
+  Buffer<Signal> spare(1, Memory::managed);
+  const auto kernel_alone = [&] { sum_blocks<<<kBlocks, kThreads>>>(spare); };
   const auto in_turn = [&] {
     kernel_alone();
     labkit::wait_for_device();
-    read_next(next);
+    read_next(spare);
   };
-  const auto detach = [&] {
-    CUDA_CHECK(cudaStreamAttachMemAsync(nullptr, current.get(), 0, cudaMemAttachGlobal));
-    CUDA_CHECK(cudaStreamAttachMemAsync(nullptr, next.get(), 0, cudaMemAttachGlobal));
-  };
+  fill(spare, harness.seed());
   harness.inputs([&](unsigned seed) { fill(current, input_seed = seed); });
   harness.output("sums", current.get()->partial_sums, kBlocks,
                  [&](size_t i) { return expected_sum(harness.seed(), i * kThreads, kThreads); });
   harness.output("next", next.get()->input, kSamples,
                  [&](size_t i) { return next_sample(harness.seed(), i); });
-  harness.measure({{"baseline", in_turn, detach},
-                   {"bound", kernel_alone},
-                   {"learner", [&] { sum_and_read(current, next); }}});
+  harness.measure({{"baseline", in_turn}, {"bound", kernel_alone}, {"learner", [&] {
+                                                                      sum_and_read(current, next);
+                                                                    }}});
 }
 
 }  // namespace

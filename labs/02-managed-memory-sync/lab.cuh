@@ -41,5 +41,5 @@ inline cudaError_t prefetch_to_gpu(const void* memory, size_t bytes, cudaStream_
 
 // You define these.
 void set_up();
-int smooth(Signal* signal);
-void sum_and_read(Signal* current, Signal* next);
+int smooth(Signal* signal);                        // Its caller reads the output at once.
+void sum_and_read(Signal* current, Signal* next);  // Its caller waits for the whole device.
