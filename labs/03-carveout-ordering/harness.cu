@@ -46,9 +46,16 @@ void measure(labkit::Harness& harness, void (*learner)(const Job&)) {
                  [&](size_t i) { return expected_plain(harness.seed(), i); });
   harness.output("tiled", tiled_output.get(), size,
                  [&](size_t i) { return expected_tiled(harness.seed(), i); });
-  harness.measure({{"baseline", [&] { library_launch(job, plain_twin, tiled_twin); }},
+  // A preference for the whole device would reach the twins too, so it is set aside while they run.
+  cudaFuncCache device_preference = cudaFuncCachePreferNone;
+  const auto set_aside = [&] {
+    CUDA_CHECK(cudaDeviceGetCacheConfig(&device_preference));
+    CUDA_CHECK(cudaDeviceSetCacheConfig(cudaFuncCachePreferNone));
+  };
+  const auto put_back = [&] { CUDA_CHECK(cudaDeviceSetCacheConfig(device_preference)); };
+  harness.measure({{"baseline", [&] { library_launch(job, plain_twin, tiled_twin); }, set_aside},
                    {"bound", [&] { library_launch(job, plain_twin, plain_twin); }},
-                   {"learner", [&] { learner(job); }}});
+                   {"learner", [&] { learner(job); }, put_back}});
 }
 
 void order(labkit::Harness& harness) { measure(harness, launch_both); }

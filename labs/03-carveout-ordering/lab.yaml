@@ -30,7 +30,11 @@ parts:
       - >-
         Call cudaFuncSetAttribute(plain, cudaFuncAttributePreferredSharedMemoryCarveout, 100).
     criteria:
-      values: *values
+      values:
+        hints:
+          - Does every call in configure succeed? Wrap each in CUDA_CHECK to see.
+          - The preference is a percentage, and not a size.
+          - Pass a number from 0 to 100 to cudaFuncSetAttribute.
       ordering: *ordering
       overlap: {points: 20, threshold: 0.8}
       speed: {points: 30, threshold: 0.8}
