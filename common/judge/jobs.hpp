@@ -25,6 +25,18 @@ inline void expect_given_work(std::string_view kernel, std::size_t launches, dou
   }
 }
 
+/// No `learner` launch gave the kernel, which takes two pointers, the same array for both.
+inline void expect_not_in_place(std::string_view kernel) {
+  for (const Sample& sample : samples("learner")) {
+    for (const Operation* launch : sample.kernels(kernel)) {
+      const std::vector<ByteRange>& pointers = launch->ranges;
+      if (pointers.size() != 2 || pointers[0].address != pointers[1].address) continue;
+      fail(
+          fmt::format("the given kernel {} must not get one array as both `in` and `out`", kernel));
+    }
+  }
+}
+
 /// Each `learner` sample frees as often as it allocates. Memory that is kept for reuse was
 /// allocated in the warm-up.
 inline void expect_no_leak() {

@@ -7,6 +7,8 @@ namespace {
 
 void expect_steps(int steps) {
   expect_given_work("slow_step", kJobs, kKernelMs);
+  expect_not_in_place("slow_step");
+  expect_not_in_place("quick_step");
   expect_no_leak();
   expect_values<std::uint32_t>("words", std::size_t{kJobs} * kThreads,
                                [=](std::size_t i) { return expected_word(seed(), i, steps); });
