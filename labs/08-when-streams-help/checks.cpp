@@ -76,6 +76,9 @@ TEST(batch, values) {
     for (std::uint32_t& hash : hashes) hash = stretch(hash, 1);
   }
   expect_values<std::uint32_t>("hashes", hashes.size(), [&](std::size_t i) { return hashes[i]; });
+  for (const Sample& sample : samples("learner")) {
+    if (sample.kernels().empty()) fail("no kernel was launched: the GPU must do the hashing");
+  }
 }
 
 TEST(batch, ordering) { expect_no_ordering_errors(); }
@@ -89,6 +92,14 @@ TEST(batch, speed) {
 TEST(order, values) {
   expect_given_work("small_grid", 2, kSmallMs);
   expect_launched({"big_grid"});
+  for (const Sample& sample : samples("learner")) {
+    for (const overlap::Operation* grid : sample.kernels("_grid")) {
+      const int threads = grid->launch.threads_per_block;
+      if (threads >= kGridThreads) continue;
+      fail(fmt::format("a grid has blocks of {} threads, and its work needs {}", threads,
+                       kGridThreads));
+    }
+  }
   expect_values<std::uint32_t>("words", static_cast<std::size_t>(number("blocks")),
                                [](std::size_t i) { return expected_block_word(seed(), i); });
 }

@@ -31,6 +31,7 @@ __device__ inline void stretch_key(const Batch& batch, int job, int key) {
 
 // Part 4. Four independent grids, each with a stream of its own. A small one takes
 // 2 ms and needs 1/32 of the GPU. A big one is ten GPUs' worth of blocks of 0.1 ms each.
+// Every block needs kGridThreads = 512 threads.
 struct Grid {
   void (*kernel)(const unsigned* in, unsigned* out);
   int blocks;
@@ -38,7 +39,6 @@ struct Grid {
   unsigned* out;
   cudaStream_t stream;
 };
-constexpr int kGridThreads = 512;
 
 // You define these.
 Fit fit(const Sm& sm, const Block& block);

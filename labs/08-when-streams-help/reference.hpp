@@ -31,7 +31,7 @@ struct Workload {
   int quarters;
 };
 constexpr int kWorkloadCount = 5;
-constexpr Workload kWorkloads[kWorkloadCount] = {{4, 1}, {4, 2}, {4, 3}, {2, 4}, {4, 5}};
+constexpr Workload kWorkloads[kWorkloadCount] = {{4, 1}, {3, 2}, {4, 3}, {2, 4}, {4, 5}};
 
 // Part 3. Each job stretches kKeysPerJob keys, by hashing each one many times over.
 constexpr int kKeysPerJob = 128;
@@ -45,6 +45,7 @@ constexpr int kRounds = 8000;  // At scale 1.
 
 // Part 4. Each block of the four grids writes one word.
 constexpr int kSmallMs = 2;
+constexpr int kGridThreads = 512;
 
 inline std::uint32_t expected_block_word(std::uint32_t seed, std::uint64_t i) {
   return labkit::mix(labkit::random_bits(seed, i));
