@@ -1,11 +1,14 @@
-// Uses one kernel in both parts, with the walkers in the last of seventeen warps.
+// Puts the walkers in the last of seventeen warps.
 #include "lab.cuh"
 
 double predict_step_ns(int walkers, double latency_ns, double most_loads_per_ns) {
   return fmax(latency_ns, walkers / most_loads_per_ns);
 }
 
-void run_two_kernels(const Job& job) { run_one_kernel(job); }
+void run_two_kernels(const Job& job) {
+  walk<<<job.sms, kWarp, 0, job.second_stream>>>(job.walk);
+  crunch<<<job.sms, 1024, 0, job.first_stream>>>(job.crunch);
+}
 
 constexpr int kCrunchers = 16 * kWarp;
 
