@@ -103,6 +103,12 @@ bool is_capturing(CUstream stream) {
   return status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
+bool is_host_memory(CUdeviceptr address) {
+  void* on_host = nullptr;
+  OVERLAP_DRIVER(cuPointerGetAttribute)(&on_host, CU_POINTER_ATTRIBUTE_HOST_POINTER, address);
+  return on_host != nullptr;
+}
+
 std::vector<std::size_t> parameter_sizes(CUfunction function) {
   std::vector<std::size_t> sizes;
   std::size_t offset = 0;

@@ -25,6 +25,8 @@ Device describe_device(CUdevice device);
 CUcontext current_context();
 CUcontext primary_context(CUdevice device);
 bool is_capturing(CUstream stream);
+/// Whether CUDA knows the address as pinned or managed memory.
+bool is_host_memory(CUdeviceptr address);
 
 /// The bytes of each parameter of a function, or of a CUkernel that is launched as one.
 std::vector<std::size_t> parameter_sizes(CUfunction function);

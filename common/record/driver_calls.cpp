@@ -28,17 +28,17 @@ void enter_stream(OpenCall& open, CUstream stream) {
   open.captured =
       recorder().open_captures > 0 && stream != CU_STREAM_LEGACY && is_capturing(stream);
   if (open.captured) open.call.kind = CallKind::other;
-  open.call.stream = recorder().handles.stream(stream, open.call.thread);
+  open.call.stream = recorder().handles.stream(stream, open.call);
 }
 
 void enter_context(OpenCall& open, CUcontext context) {
   if (context == nullptr) context = current_context();
-  open.call.stream = recorder().handles.legacy_stream(context);
+  open.call.stream = recorder().handles.legacy_stream(context, open.call);
 }
 
-void enter_context(OpenCall& open, CUgreenCtx green) {
-  enter_context(open, Handles::as_context(green));
-}
+Index context_of(CUcontext context) { return recorder().handles.context(context); }
+
+Index context_of(CUgreenCtx green) { return context_of(Handles::as_context(green)); }
 
 void enter_event(OpenCall& open, CUevent event) {
   open.call.event = recorder().handles.event(event);
@@ -55,8 +55,6 @@ void identify(OpenCall& open, const Parameters& p) {
     enter_stream(open, p.stream);
   } else if constexpr (requires { p.config; }) {
     enter_stream(open, p.config != nullptr ? p.config->hStream : nullptr);
-  } else if constexpr (requires { p.hCtx; }) {
-    enter_context(open, p.hCtx);
   } else if constexpr (requires { p.ctx; }) {
     enter_context(open, p.ctx);
   } else if constexpr (kind == CallKind::sync_device || kind == CallKind::free) {
@@ -113,6 +111,12 @@ constexpr auto filled = [](OpenCall& open, auto& p) {
   }
 };
 
+// The plain form waits for a set of pinned or managed memory, and not for one of device memory.
+constexpr auto filled_plainly = [](OpenCall& open, auto& p) {
+  filled(open, p);
+  if (!open.captured && is_host_memory(p.dstDevice)) open.call.kind = CallKind::blocking_copy;
+};
+
 constexpr auto allocated = [](OpenCall&, auto& p) {
   const auto add = [](auto start, std::size_t bytes) {
     recorder().arguments.allocations.add({address_of(start), bytes});
@@ -133,21 +137,25 @@ constexpr auto allocated = [](OpenCall&, auto& p) {
 };
 
 // Before the call, after which another thread may be given the same address or handle.
-constexpr auto freeing = [](OpenCall&, auto& p) {
-  if constexpr (requires { p.dptr; }) recorder().arguments.allocations.remove(p.dptr);
-  if constexpr (requires { p.p; }) recorder().arguments.allocations.remove(address_of(p.p));
+constexpr auto freeing = [](OpenCall& open, auto& p) {
+  std::uint64_t address = 0;
+  if constexpr (requires { p.dptr; }) address = p.dptr;
+  if constexpr (requires { p.p; }) address = address_of(p.p);
+  recorder().arguments.allocations.remove(address);
+  if (address == 0) open.call.kind = CallKind::other;
 };
 constexpr auto destroying_event = [](OpenCall&, auto& p) { recorder().handles.forget(p.hEvent); };
+constexpr auto destroying_stream = [](OpenCall&, auto& p) { recorder().handles.forget(p.hStream); };
 constexpr auto destroying_graph = [](OpenCall&, auto& p) {
   recorder().arguments.forget_graph(p.hGraphExec);
 };
 constexpr auto unloading = [](OpenCall&, auto&) { recorder().arguments.forget_kernels(); };
 
-constexpr auto made_stream = [](OpenCall&, auto& p) {
+constexpr auto made_stream = [](OpenCall& open, auto& p) {
   if constexpr (requires { p.greenCtx; }) {
-    recorder().handles.add_stream(*p.phStream, Handles::as_context(p.greenCtx));
+    recorder().handles.add_stream(*p.phStream, Handles::as_context(p.greenCtx), open.call);
   } else {
-    recorder().handles.add_stream(*p.phStream, current_context());
+    recorder().handles.add_stream(*p.phStream, current_context(), open.call);
   }
 };
 constexpr auto made_green_context = [](OpenCall&, auto& p) {
@@ -155,6 +163,14 @@ constexpr auto made_green_context = [](OpenCall&, auto& p) {
 };
 // A wait for a captured event draws its stream into the capture.
 constexpr auto waited = [](OpenCall& open, auto& p) { enter_stream(open, p.hStream); };
+constexpr auto context_recorded = [](OpenCall& open, auto& p) {
+  const Index event = recorder().handles.event(p.hEvent);
+  if (event != kNone) recorder().recording.record_in_context(context_of(p.hCtx), event, open.call);
+};
+constexpr auto context_waited = [](OpenCall& open, auto& p) {
+  const Index event = recorder().handles.event(p.hEvent);
+  if (event != kNone) recorder().recording.wait_in_context(context_of(p.hCtx), event, open.call);
+};
 constexpr auto began_capture = [](OpenCall&, auto&) { ++recorder().open_captures; };
 constexpr auto ended_capture = [](OpenCall&, auto&) { --recorder().open_captures; };
 
@@ -223,12 +239,12 @@ constexpr DriverCall kDriverCalls[] = {
     THEN(cuMemcpy3DPeerAsync, enqueue, nothing),
     THEN(cuMemcpy3DBatchAsync, enqueue, nothing),
     THEN(cuMemcpyBatchAsync, enqueue, copied_batch),
-    THEN(cuMemsetD8_v2, enqueue, filled),
-    THEN(cuMemsetD16_v2, enqueue, filled),
-    THEN(cuMemsetD32_v2, enqueue, filled),
-    THEN(cuMemsetD2D8_v2, enqueue, filled),
-    THEN(cuMemsetD2D16_v2, enqueue, filled),
-    THEN(cuMemsetD2D32_v2, enqueue, filled),
+    THEN(cuMemsetD8_v2, enqueue, filled_plainly),
+    THEN(cuMemsetD16_v2, enqueue, filled_plainly),
+    THEN(cuMemsetD32_v2, enqueue, filled_plainly),
+    THEN(cuMemsetD2D8_v2, enqueue, filled_plainly),
+    THEN(cuMemsetD2D16_v2, enqueue, filled_plainly),
+    THEN(cuMemsetD2D32_v2, enqueue, filled_plainly),
     THEN(cuMemsetD8Async, enqueue, filled),
     THEN(cuMemsetD16Async, enqueue, filled),
     THEN(cuMemsetD32Async, enqueue, filled),
@@ -246,11 +262,11 @@ constexpr DriverCall kDriverCalls[] = {
 
     THEN(cuEventRecord, record_event, nothing),
     THEN(cuEventRecordWithFlags, record_event, nothing),
-    THEN(cuCtxRecordEvent, record_event, nothing),
-    THEN(cuGreenCtxRecordEvent, record_event, nothing),
+    THEN(cuCtxRecordEvent, other, context_recorded),
+    THEN(cuGreenCtxRecordEvent, other, context_recorded),
     THEN(cuStreamWaitEvent, wait_event, waited),
-    THEN(cuCtxWaitEvent, wait_event, nothing),
-    THEN(cuGreenCtxWaitEvent, wait_event, nothing),
+    THEN(cuCtxWaitEvent, other, context_waited),
+    THEN(cuGreenCtxWaitEvent, other, context_waited),
     THEN(cuStreamSynchronize, sync_stream, nothing),
     THEN(cuEventSynchronize, sync_event, nothing),
     PLAIN(cuCtxSynchronize, sync_device),
@@ -289,14 +305,15 @@ constexpr DriverCall kDriverCalls[] = {
     PLAIN(cuKernelSetAttribute, other),
     STEPS(cuModuleUnload, other, unloading, nothing),
     STEPS(cuLibraryUnload, other, unloading, nothing),
-    STEPS(cuCtxDestroy_v2, other, unloading, nothing),
-    STEPS(cuDevicePrimaryCtxReset, other, unloading, nothing),
-    STEPS(cuDevicePrimaryCtxReset_v2, other, unloading, nothing),
+    STEPS(cuCtxDestroy_v2, sync_device, unloading, nothing),
+    STEPS(cuDevicePrimaryCtxReset, sync_device, unloading, nothing),
+    STEPS(cuDevicePrimaryCtxReset_v2, sync_device, unloading, nothing),
 
     THEN(cuStreamCreate, other, made_stream),
     THEN(cuStreamCreateWithPriority, other, made_stream),
     THEN(cuGreenCtxStreamCreate, other, made_stream),
     THEN(cuGreenCtxCreate, other, made_green_context),
+    STEPS(cuStreamDestroy_v2, other, destroying_stream, nothing),
     STEPS(cuEventDestroy_v2, other, destroying_event, nothing),
     THEN(cuStreamBeginCapture, other, began_capture),
     THEN(cuStreamBeginCapture_v2, other, began_capture),

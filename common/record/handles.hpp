@@ -21,9 +21,10 @@ class Handles {
   static CUcontext as_context(CUgreenCtx green);
 
   /// Takes CU_STREAM_LEGACY and CU_STREAM_PER_THREAD as those of the current context, but not 0.
-  Index stream(CUstream stream, Index thread);
-  Index legacy_stream(CUcontext context);
-  void add_stream(CUstream stream, CUcontext context);
+  Index stream(CUstream stream, const Call& call);
+  Index legacy_stream(CUcontext context, const Call& call);
+  void add_stream(CUstream stream, CUcontext context, const Call& call);
+  void forget(CUstream stream);
 
   /// kNone for an event that a graph records, which the trace cannot follow.
   Index event(CUevent event);
@@ -35,7 +36,6 @@ class Handles {
 
   Recording& recording_;
   std::atomic<bool> has_device_ = false;
-  std::atomic<Index> event_count_ = 0;
   SharedMap<CUcontext, Index> contexts_;
   SharedMap<CUstream, Index> streams_;
   SharedMap<std::pair<CUcontext, Index>, Index>

@@ -15,6 +15,35 @@ Nanoseconds now() {
 
 Recording::Recording(const std::string& path) : journal_(path), sites_(journal_) {}
 
+Index Recording::add_context(const Context& context) {
+  const std::lock_guard lock(mutex_);
+  const Index index = journal_.add(context);
+  junctions_.add_context(index, context);
+  return index;
+}
+
+Index Recording::add_stream(const Stream& stream, const Call& call) {
+  const std::lock_guard lock(mutex_);
+  const Index index = journal_.add(stream);
+  add_links(junctions_.add_stream(index, stream), call);
+  return index;
+}
+
+void Recording::destroy_stream(Index stream) {
+  const std::lock_guard lock(mutex_);
+  junctions_.destroy_stream(stream);
+}
+
+void Recording::record_in_context(Index context, Index event, const Call& call) {
+  const std::lock_guard lock(mutex_);
+  add_links(junctions_.record(context, event), call);
+}
+
+void Recording::wait_in_context(Index context, Index event, const Call& call) {
+  const std::lock_guard lock(mutex_);
+  add_links(junctions_.wait(context, event), call);
+}
+
 Index Recording::name(std::string_view text) {
   const std::lock_guard lock(mutex_);
   return sites_.name(text);
@@ -39,7 +68,7 @@ Index Recording::kernel(const Kernel& kernel) {
 
 Index Recording::begin_call(Call& call, Correlation correlation) {
   const std::lock_guard lock(mutex_);
-  latest_start_ = call.start = std::max(call.start, latest_start_);
+  keep_in_order(call);
   const Index index = journal_.add(call);
   issues_.insert(place_of(correlation), {correlation, index, call.stream});
   return index;
@@ -110,6 +139,15 @@ bool Recording::join(Correlation correlation, Load load, bool ending) {
   if (issue != nullptr) load.call = issue->call;
   journal_.add(load);
   return true;
+}
+
+void Recording::keep_in_order(Call& call) {
+  latest_start_ = call.start = std::max(call.start, latest_start_);
+}
+
+void Recording::add_links(const Junctions::Links& links, Call call) {
+  keep_in_order(call);
+  for (const Link& link : links) journal_.add(link.as_part_of(call));
 }
 
 void Recording::count_dropped(std::uint64_t records) {

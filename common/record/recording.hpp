@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <deque>
 #include <map>
@@ -12,6 +13,7 @@
 
 #include "trace/call_sites.hpp"
 #include "trace/journal.hpp"
+#include "trace/junctions.hpp"
 
 namespace overlap::record {
 
@@ -38,6 +40,18 @@ class Recording {
     const std::lock_guard lock(mutex_);
     journal_.update(index, record);
   }
+
+  /// @name Contexts and streams
+  /// The records and waits that stand for a whole context's event are journalled as parts of
+  /// `call`.
+  /// @{
+  Index add_context(const Context& context);
+  Index add_stream(const Stream& stream, const Call& call);
+  void destroy_stream(Index stream);
+  void record_in_context(Index context, Index event, const Call& call);
+  void wait_in_context(Index context, Index event, const Call& call);
+  Index new_event() { return event_count_++; }
+  /// @}
 
   Index name(std::string_view text);
   Index site_of_caller();
@@ -74,10 +88,15 @@ class Recording {
   bool join(Correlation correlation, Operation operation, bool ending);
   bool join(Correlation correlation, Load load, bool ending);
   void count_dropped(std::uint64_t records);
+  void keep_in_order(Call& call);
+  void add_links(const Junctions::Links& links, Call call);
 
   std::mutex mutex_;
   Journal journal_;
   CallSites sites_;
+  std::atomic<Index> event_count_ = 0;
+  Junctions junctions_{[this](const Stream& stream) { return journal_.add(stream); },
+                       [this] { return new_event(); }};
   std::map<std::tuple<std::string, int, int>, Index> kernels_;
   Nanoseconds latest_start_ = 0;
   Coverage coverage_;

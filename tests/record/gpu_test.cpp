@@ -5,6 +5,7 @@
 #include <csignal>
 #include <set>
 
+#include "ordering/ordering.hpp"
 #include "support/programs.hpp"
 
 namespace overlap {
@@ -107,6 +108,30 @@ TEST_F(Recorded, GreenAndSeparateContexts) {
   EXPECT_EQ(trace_.operations[2].ranges.size(), 2U);
 }
 
+TEST_F(Recorded, EventsOfWholeContextsOrderTheirStreams) {
+  run("context_events");
+  Ordering ordering;
+  for (const Context& context : trace_.contexts) ordering.add_context(context);
+  for (const Stream& stream : trace_.streams) ordering.add_stream(stream);
+  std::vector<Node> kernels;
+  for (const Call& each : trace_.calls) {
+    if (each.kind == CallKind::record_event) ordering.record_event(0, each.stream, each.event);
+    if (each.kind == CallKind::wait_event) ordering.wait_event(0, each.stream, each.event);
+    if (each.kind == CallKind::enqueue) kernels.push_back(ordering.enqueue(0, each.stream));
+  }
+  ASSERT_EQ(kernels.size(), 4U);
+  for (const Index later : {2, 3}) {
+    EXPECT_TRUE(ordering.happens_before(kernels[later - 1], kernels[later]));
+    EXPECT_LE(trace_.operations.at(later - 1).end, trace_.operations.at(later).start);
+  }
+}
+
+TEST_F(Recorded, OnlyAPlainSetOfHostMemoryBlocks) {
+  run("sets");
+  EXPECT_EQ(count(CallKind::enqueue), 2);
+  EXPECT_EQ(count(CallKind::blocking_copy), 1);
+}
+
 TEST_F(Recorded, ACrashOrAHangLeavesFinishedAndUnfinishedWork) {
   for (const auto& [scenario, signal] : {std::pair{"crash", SIGSEGV}, {"hang", SIGALRM}}) {
     run(scenario);
@@ -123,6 +148,7 @@ TEST_F(Recorded, AKillOrAResetLeavesWhatHadEnded) {
   EXPECT_EQ(trace_.operations.size(), 1U);
   run("reset");
   EXPECT_EQ(trace_.operations.size(), 2U);
+  EXPECT_EQ(call("cudaDeviceReset").kind, CallKind::sync_device);
 }
 
 }  // namespace

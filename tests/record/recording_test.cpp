@@ -83,6 +83,23 @@ TEST_F(RecordingTest, AKernelGetsItsCallsStreamAndRanges) {
   EXPECT_EQ(result.kernels.at(0).name, "fill<7>");
 }
 
+TEST_F(RecordingTest, AContextsWaitReachesItsOldAndNewStreams) {
+  const Index green = recording_.add_context({.parent = recording_.add_context({})});
+  const Stream apart{.kind = StreamKind::non_blocking, .context = green};
+  const Index old = recording_.add_stream(apart, launch_at(1)), event = recording_.new_event();
+  issue(50);
+  recording_.wait_in_context(green, event, launch_at(40));
+  const Index late = recording_.add_stream(apart, launch_at(60));
+
+  const std::vector<Call> calls = trace().calls;
+  ASSERT_EQ(calls.size(), 5U);
+  EXPECT_EQ(calls[1].event, event);
+  EXPECT_EQ(calls[1].start, 50);
+  EXPECT_EQ(calls[2].kind, CallKind::record_event);
+  EXPECT_EQ(std::pair(calls[3].stream, calls[3].event), std::pair(old, calls[2].event));
+  EXPECT_EQ(std::pair(calls[4].stream, calls[4].event), std::pair(late, calls[2].event));
+}
+
 TEST_F(RecordingTest, WorkThatEndsBeforeItsCallReturnsWaitsForTheRanges) {
   Call call = launch_at(1);
   const Index index = recording_.begin_call(call, 3);

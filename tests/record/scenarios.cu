@@ -106,8 +106,7 @@ void threads() {
   for (const pthread_t worker : workers) pthread_join(worker, nullptr);
 }
 
-void contexts() {
-  warm_up();
+CUgreenCtx small_green_context() {
   CUdevResource whole, part;
   cuDeviceGetDevResource(0, &whole, CU_DEV_RESOURCE_TYPE_SM);
   unsigned parts = 1;
@@ -116,8 +115,45 @@ void contexts() {
   cuDevResourceGenerateDesc(&description, &part, 1);
   CUgreenCtx green;
   cuGreenCtxCreate(&green, description, 0, CU_GREEN_CTX_DEFAULT_STREAM);
+  return green;
+}
+
+CUstream stream_in(CUgreenCtx green) {
   CUstream stream;
   cuGreenCtxStreamCreate(&stream, green, CU_STREAM_NON_BLOCKING, 0);
+  return stream;
+}
+
+// After the warm-up, each kernel follows the one before it, through a context's event alone.
+void context_events() {
+  warm_up();
+  const CUgreenCtx green = small_green_context();
+  const cudaStream_t outside = new_stream(), inside = stream_in(green);
+  CUcontext primary;
+  cudaEvent_t event;
+  cuCtxGetCurrent(&primary);
+  cudaEventCreate(&event);
+  busy<<<1, 32, 0, outside>>>(kMillisecond);
+  cuCtxRecordEvent(primary, event);
+  cuGreenCtxWaitEvent(green, event);
+  busy<<<1, 32, 0, inside>>>(kMillisecond);
+  cudaStreamDestroy(inside);
+  cuGreenCtxRecordEvent(green, event);
+  cuCtxWaitEvent(primary, event);
+  busy<<<1, 32, 0, new_stream()>>>(kMillisecond);
+}
+
+void sets() {
+  float* pinned;
+  cudaMallocHost(&pinned, kBytes);
+  cudaMemset(new_buffer(), 0, kBytes);
+  cudaMemsetAsync(pinned, 0, kBytes);
+  cudaMemset(pinned, 0, kBytes);
+}
+
+void contexts() {
+  warm_up();
+  const CUstream stream = stream_in(small_green_context());
   busy<<<2, 32, 0, stream>>>(kMillisecond);
   cuStreamSynchronize(stream);
 
@@ -183,6 +219,8 @@ int main(int argc, char** argv) {
   if (is("graph")) graph();
   if (is("threads")) threads();
   if (is("contexts")) contexts();
+  if (is("context_events")) context_events();
+  if (is("sets")) sets();
   if (is("launches")) launches(std::atoi(argv[2]), std::atoi(argv[3]), std::atoi(argv[4]));
   if (is("sweeps")) sweeps(std::atoi(argv[2]));
   if (is("crash")) end_badly(SIGSEGV);
