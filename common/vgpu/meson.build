@@ -21,9 +21,10 @@ refused_functions = static_library('refused', 'api/refused.cpp', toolkit_symbols
 
 vgpu_library = shared_library('overlap-vgpu',
   'api/call.cpp', 'api/capture.cpp', 'api/command.cpp', 'api/context.cpp', 'api/gpu.cpp',
-  'api/graph.cpp', 'api/junction.cpp', 'api/kernel_run.cpp', 'api/memory_table.cpp',
-  'api/module.cpp', 'api/transfer.cpp',
-  'api/entry/aliases.cpp', 'api/entry/allocation.cpp', 'api/entry/captures.cpp',
+  'api/graph.cpp', 'api/graph_update.cpp', 'api/junction.cpp', 'api/kernel_run.cpp',
+  'api/memory_table.cpp', 'api/module.cpp', 'api/transfer.cpp',
+  'api/entry/aliases.cpp', 'api/entry/allocation.cpp', 'api/entry/batches.cpp',
+  'api/entry/captures.cpp',
   'api/entry/contexts.cpp', 'api/entry/copies.cpp', 'api/entry/device.cpp', 'api/entry/errors.cpp',
   'api/entry/events.cpp', 'api/entry/functions.cpp', 'api/entry/graph_nodes.cpp',
   'api/entry/graphs.cpp', 'api/entry/green_contexts.cpp', 'api/entry/launches.cpp',

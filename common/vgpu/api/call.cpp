@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "vgpu/api/gpu.hpp"
+#include "vgpu/api/junction.hpp"
 
 namespace overlap::vgpu::api {
 
@@ -49,14 +50,10 @@ void ApiCall::describe(CallKind kind, const StreamState* stream, const Event* ev
   index();
 }
 
-void ApiCall::describe_also(CallKind kind, const StreamState& stream, const Event& event) {
-  index();
-  Call record = record_;
-  record.kind = kind;
-  record.stream = stream.index;
-  record.event = event.index;
-  record.end = record.start;
-  gpu().journal.add(record);
+void ApiCall::describe_also(const Link& link) {
+  record_.name = gpu().sites.name(name_);
+  site();
+  gpu().journal.add(link.as_part_of(record_));
 }
 
 void ApiCall::check_usable() {
@@ -94,7 +91,10 @@ StreamState& ApiCall::stream(cudaStream_t handle) {
   if (handle == cudaStreamPerThread) {
     ContextState& current = context();
     StreamState*& own = current.per_thread_streams[record_.thread];
-    if (own == nullptr) own = &create_stream(current, StreamKind::blocking);
+    if (own == nullptr) {
+      own = &create_stream(current, StreamKind::blocking);
+      join_context(*this, *own);
+    }
     return *own;
   }
   // A stream brings its own context, so the driver needs none to be current.
@@ -115,6 +115,10 @@ void ApiCall::stall_until(const std::function<bool()>& condition) {
   if (condition()) return;
   host::block_until(condition);
   charge(costs().synchronize);
+}
+
+void ApiCall::stall_for(Node node) {
+  stall_until([node] { return gpu().is_done(node); });
 }
 
 void ApiCall::await(const std::vector<Node>& nodes) {
@@ -146,6 +150,8 @@ Status ApiCall::run(void (*invoke)(const void*, ApiCall&), const void* body) {
     if (uses_context_) status.code = gpu().sticky_error;
   } catch (const Status& failure) {
     status = failure;
+    // The driver has no such error.
+    if (is_driver() && status.code == cudaErrorInvalidPitchValue) status = {cudaErrorInvalidValue};
   } catch (const std::exception& error) {
     gpu().end_with({FaultKind::unsupported, error.what(), host::now(), {site()}});
   }

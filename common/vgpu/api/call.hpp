@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ordering/ordering.hpp"
+#include "trace/junctions.hpp"
 #include "vgpu/api/context.hpp"
 
 namespace overlap::vgpu::api {
@@ -44,7 +45,7 @@ class ApiCall {
   void describe(CallKind kind, const StreamState* stream = nullptr, const Event* event = nullptr);
 
   /// Adds a further record, for an event that the call records or waits for among its other work.
-  void describe_also(CallKind kind, const StreamState& stream, const Event& event);
+  void describe_also(const Link& link);
 
   /// Throws inside a host function, or after a kernel has failed. The next three do so too.
   void check_usable();
@@ -59,6 +60,7 @@ class ApiCall {
   Nanoseconds time() const;
   /// Holds the host, and promises it nothing.
   void stall_until(const std::function<bool()>& condition);
+  void stall_for(Node node);
   /// Holds the host until the nodes have run, and orders it after them.
   void await(const std::vector<Node>& nodes);
   /// Orders the host after the nodes if they have all run. If not, the call gives "not ready".

@@ -61,6 +61,16 @@ void join(StreamState& stream, const std::shared_ptr<Capture>& capture) {
   capture->streams.push_back(gpu().streams.at(stream.handle));
 }
 
+cudaGraph_t close_capture(Capture& capture, bool succeeded) {
+  for (const auto& member : capture.streams) member->captured = {};
+  capture.streams.clear();
+  std::erase_if(open_captures(), [&](const auto& open) { return open.get() == &capture; });
+  const std::shared_ptr<Graph> graph = std::move(capture.graph);
+  graph->being_captured = false;
+  if (!succeeded && capture.owns_graph) graph->destroy();
+  return graph->handle;
+}
+
 }  // namespace
 
 void CapturePoint::follow(const std::vector<cudaGraphNode_t>& nodes) {
@@ -100,14 +110,16 @@ cudaGraph_t end_capture(StreamState& stream) {
   } else if (!has_rejoined(*capture)) {
     error = cudaErrorStreamCaptureUnjoined;
   }
-  for (const auto& member : capture->streams) member->captured = {};
-  capture->streams.clear();
-  std::erase(open_captures(), capture);
-  const std::shared_ptr<Graph> graph = std::move(capture->graph);
-  graph->being_captured = false;
-  if (error != cudaSuccess && capture->owns_graph) graph->destroy();
+  Index rank = 0;
+  for (cudaGraphNode_t exit : stream.captured.frontier) node_at(exit).exit_rank = ++rank;
+  cudaGraph_t graph = close_capture(*capture, error == cudaSuccess);
   require(error == cudaSuccess, error);
-  return graph->handle;
+  return graph;
+}
+
+void abandon_capture(const StreamState& stream) {
+  const std::shared_ptr<Capture> capture = stream.captured.capture;
+  if (capture && capture->streams.front().get() == &stream) close_capture(*capture, false);
 }
 
 bool is_capturing(StreamState& stream) {

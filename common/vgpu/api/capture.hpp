@@ -22,6 +22,8 @@ struct Capture {
 void begin_capture(StreamState& stream, cudaStreamCaptureMode mode,
                    std::shared_ptr<Graph> graph = {}, std::vector<cudaGraphNode_t> frontier = {});
 cudaGraph_t end_capture(StreamState& stream);
+/// Ends the capture that the stream began, if any, with no graph.
+void abandon_capture(const StreamState& stream);
 
 /// Whether work for the stream goes to a graph. Throws if it can go nowhere, as in the legacy
 /// stream while a blocking stream is captured.

@@ -147,7 +147,7 @@ class Submission {
     allocation.freed_by = place_.node;
     gpu().memory.count(allocation, false);
     open_pool_operation(OperationKind::free, allocation.range);
-    if (allocation.origin == Origin::graph) return;
+    if (allocation.graph != nullptr) return;
     task_.on_finish = [finish = std::move(task_.on_finish), address = command.address,
                        context = place_.stream.context](const TaskReport& report) {
       finish(report);
@@ -236,15 +236,39 @@ void submit(const Placement& place, const Command& command) {
 HostFunction host_function(cudaHostFn_t function, void* data) {
   require(function != nullptr);
   return {[function, data, &error = gpu().sticky_error] {
-    if (error == cudaSuccess) function(data);
-  }};
+            if (error == cudaSuccess) function(data);
+          },
+          {function, data}};
+}
+
+void check_pool_properties(const cudaMemPoolProps& properties) {
+  require(properties.allocType != cudaMemAllocationTypeInvalid &&
+          properties.location.type != cudaMemLocationTypeInvalid);
+  if (properties.allocType != cudaMemAllocationTypePinned ||
+      properties.location.type != cudaMemLocationTypeDevice) {
+    refuse("A pool of host or managed memory");
+  }
+  require(properties.location.id == 0);
 }
 
 PoolAllocate make_pool_allocate(std::size_t bytes, const std::shared_ptr<Pool>& pool) {
   release_retired_memory();
+  require(!pool || pool->most_bytes == 0 || bytes <= pool->most_bytes - pool->used_bytes,
+          cudaErrorMemoryAllocation);
   const Origin origin = pool ? Origin::pool : Origin::graph;
   return {
       gpu().memory.allocate({.range = {0, bytes}, .origin = origin, .pool = pool}).range.address};
+}
+
+PoolAllocate make_graph_allocate(std::size_t bytes, ContextState& context) {
+  const std::uint64_t address = make_pool_allocate(bytes, nullptr).address;
+  // Memory that is still allocated outlives its graph, and goes with its free.
+  const auto end_lease = [address, &context](void*) {
+    Allocation& allocation = *gpu().memory.find(address);
+    allocation.graph = nullptr;
+    if (!allocation.counted) retire(address, context);
+  };
+  return {address, std::shared_ptr<void>(nullptr, end_lease)};
 }
 
 void retire(std::uint64_t address, ContextState& context) {

@@ -55,16 +55,19 @@ struct Copy {
 struct Fill {
   Pitched to;
   Extent extent;
-  std::uint32_t value = 0;
+  std::uint64_t value = 0;
   std::size_t value_bytes = 1;
+  bool is_flag = false;  ///< Written as a volatile store is, for something that polls it.
 };
 
 struct HostFunction {
   std::function<void()> run;
+  cudaHostNodeParams given{};
 };
 
 struct PoolAllocate {
   std::uint64_t address = 0;
+  std::shared_ptr<void> lease;  ///< Keeps a graph's addresses for its next launch.
 };
 
 struct PoolFree {
@@ -105,8 +108,11 @@ Node issue(ApiCall& call, StreamState& stream, Command command, CallKind kind = 
 void submit(const Placement& place, const Command& command);
 
 HostFunction host_function(cudaHostFn_t function, void* data);
-/// Sets aside the addresses at once. With no pool they are a graph's, and serve each launch of it.
+/// Throws unless they describe memory on the device.
+void check_pool_properties(const cudaMemPoolProps& properties);
+/// These set aside the addresses at once. A graph's serve each launch of it.
 PoolAllocate make_pool_allocate(std::size_t bytes, const std::shared_ptr<Pool>& pool);
+PoolAllocate make_graph_allocate(std::size_t bytes, ContextState& context);
 
 /// Has freed memory released once the work issued so far, which could race with the free, is done.
 void retire(std::uint64_t address, ContextState& context);

@@ -28,6 +28,7 @@ ContextState& create_context(ContextState* parent, const SmSet& sms) {
   const Context record{static_cast<int>(sms.count()), parent != nullptr ? parent->index : kNone};
   context.index = gpu().journal.add(record);
   host::ordering().add_context(record);
+  gpu().junctions.add_context(context.index, record);
   context.sms = sms;
   if (parent != nullptr) {
     context.root = parent;
@@ -48,6 +49,7 @@ void activate(ApiCall& call, ContextState& context) {
   if (context.active) return;
   context.active = true;
   call.charge(costs().create_context);
+  join_context(call, *context.legacy_stream);
   if (loads_eagerly()) load_all_libraries(call, context);
 }
 
@@ -74,14 +76,8 @@ void synchronize(ApiCall& call, ContextState& context) {
 }
 
 StreamState& create_stream(ContextState& context, StreamKind kind, int priority) {
-  const auto owner = gpu().streams.create();
-  if (context.root != &context && kind != StreamKind::blocking) {
-    context.junction.streams.push_back(owner);
-  }
-  StreamState& stream = *owner;
-  const Stream record{kind, priority, context.index};
-  stream.index = gpu().journal.add(record);
-  host::ordering().add_stream(record);
+  StreamState& stream = *gpu().streams.create();
+  stream.index = gpu().add_stream({kind, priority, context.index});
   stream.kind = kind;
   stream.priority = priority;
   stream.context = &context;
@@ -95,14 +91,13 @@ cudaStream_t create_stream(ApiCall& call, ContextState& context, unsigned flags,
   const int clamped = std::clamp(priority, gpu().profile.greatest_priority, 0);
   StreamState& stream = create_stream(context, kind, clamped);
   call.describe(CallKind::other, &stream);
-  pass_gate(call, stream);
+  join_context(call, stream);
   return stream.handle;
 }
 
 std::shared_ptr<Event> create_event(ContextState& context, bool timed) {
-  static Index count = 0;
   auto event = gpu().events.create();
-  event->index = count++;
+  event->index = gpu().event_count++;
   event->timed = timed;
   event->context = context.root;
   return event;

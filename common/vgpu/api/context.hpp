@@ -47,16 +47,6 @@ struct Event : Handled<cudaEvent_t> {
   CapturePoint captured;  ///< Set if it was last recorded in a capture.
 };
 
-/// What a green context needs to record an event, or to wait for one, as a whole.
-struct Junction {
-  /// Its legacy and non-blocking streams, destroyed ones too. The legacy one stands for the rest.
-  std::vector<std::shared_ptr<StreamState>> streams;
-  StreamState* outlet = nullptr;  ///< A hidden stream that waits for those.
-  StreamState* inlet = nullptr;   ///< A hidden stream that they wait for.
-  std::shared_ptr<Event>
-      gate;  ///< Follows its latest wait, and comes before any new stream's work.
-};
-
 /// A context or a green context. The object lasts as long as the process.
 struct ContextState : Handled<CUcontext> {
   Index index = kNone;
@@ -70,7 +60,6 @@ struct ContextState : Handled<CUcontext> {
   std::map<cudaLimit, std::size_t> limits;
   StreamState* legacy_stream = nullptr;
   std::map<Index, StreamState*> per_thread_streams;
-  Junction junction;
 
   std::map<const Library*, std::shared_ptr<Module>> modules;
   std::deque<TaskId> tasks;  ///< In order of issue, from the oldest that may be unfinished.

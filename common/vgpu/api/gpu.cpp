@@ -109,6 +109,11 @@ void Gpu::end_with(const Fault& fault) {
               fault.kind == FaultKind::unsupported ? kCouldNotJudge : kProgramFailed);
 }
 
+Index Gpu::add_stream(const Stream& stream) {
+  host::ordering().add_stream(stream);
+  return journal.add(stream);
+}
+
 TaskId Gpu::submit(Task task, ContextState& context) {
   finished_through(context, last_task);
   const std::optional<TaskId>& load = context.root->last_load;

@@ -8,6 +8,7 @@
 
 #include "trace/call_sites.hpp"
 #include "trace/journal.hpp"
+#include "trace/junctions.hpp"
 #include "vgpu/api/context.hpp"
 #include "vgpu/api/memory_table.hpp"
 #include "vgpu/api/module.hpp"
@@ -41,6 +42,7 @@ class Gpu final : public host::Machine, public TrackerReports {
   /// Records and prints a fault after which the program cannot go on.
   [[noreturn]] void end_with(const Fault& fault);
 
+  Index add_stream(const Stream& stream);
   TaskId submit(Task task, ContextState& context);
   bool is_done(Node node) const { return scheduler.is_done(task_of[node]); }
 
@@ -50,9 +52,12 @@ class Gpu final : public host::Machine, public TrackerReports {
   Scheduler scheduler;
   Tracker tracker;
   MemoryTable memory;
+  Junctions junctions{[this](const Stream& stream) { return add_stream(stream); },
+                      [this] { return event_count++; }};
 
   std::vector<TaskId> task_of;  ///< By Node.
   TaskId last_task = 0;
+  Index event_count = 0;
   std::deque<RetiredMemory> retired;
   /// Left by a kernel that failed. No more work runs, and every call that needs a context gives it.
   cudaError_t sticky_error = cudaSuccess;

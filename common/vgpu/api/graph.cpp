@@ -9,7 +9,7 @@
 namespace overlap::vgpu::api {
 namespace {
 
-/// Keeps to the order of creation where the edges allow it.
+/// Keeps to the order of creation where the edges allow it. Leaves out what a cycle blocks.
 std::vector<const GraphNode*> in_dependency_order(const Graph& graph) {
   const std::size_t count = graph.nodes.size();
   std::unordered_map<const GraphNode*, std::vector<std::size_t>> dependents;
@@ -28,17 +28,7 @@ std::vector<const GraphNode*> in_dependency_order(const Graph& graph) {
       if (--missing[i] == 0) ready.push(i);
     }
   }
-  require(order.size() == count);
   return order;
-}
-
-/// Done ahead, while the launch can still fail whole.
-void reserve_memory_for(const Command& command) {
-  if (const auto* allocate = std::get_if<PoolAllocate>(&command)) {
-    gpu().memory.count(gpu().memory.starting_at(pointer_to(allocate->address)), true);
-  } else if (const auto* free = std::get_if<PoolFree>(&command)) {
-    gpu().memory.count(gpu().memory.starting_at(pointer_to(free->address)), false);
-  }
 }
 
 }  // namespace
@@ -61,8 +51,10 @@ std::vector<cudaGraphNode_t> Graph::checked(const cudaGraphNode_t* handles, std:
 }
 
 GraphNode& Graph::add(Command command, std::span<const cudaGraphNode_t> dependencies, Index site) {
+  require(std::set(dependencies.begin(), dependencies.end()).size() == dependencies.size());
   std::vector<GraphNode*> before;
   for (cudaGraphNode_t dependency : dependencies) before.push_back(&node(dependency));
+  note_memory_of(command);
   GraphNode& added = *nodes.emplace_back(graph_handles().nodes.create());
   added.graph = this;
   added.command = std::move(command);
@@ -71,10 +63,36 @@ GraphNode& Graph::add(Command command, std::span<const cudaGraphNode_t> dependen
   return added;
 }
 
+void Graph::note_memory_of(const Command& command) {
+  if (const auto* allocate = std::get_if<PoolAllocate>(&command)) {
+    gpu().memory.find(allocate->address)->graph = handle;
+    has_memory_nodes = true;
+  } else if (const auto* free = std::get_if<PoolFree>(&command)) {
+    Allocation& allocation = gpu().memory.starting_at(pointer_to(free->address));
+    const FreeNode place = allocation.graph == handle ? FreeNode::in_owner : FreeNode::elsewhere;
+    require(allocation.origin == Origin::graph);
+    require(allocation.free_node == FreeNode::none || allocation.free_node == place);
+    require(freed.insert(free->address).second);
+    allocation.free_node = place;
+    has_memory_nodes = true;
+  } else if (const auto* child = std::get_if<ChildGraph>(&command)) {
+    has_memory_nodes |= child->graph->has_memory_nodes;
+  }
+}
+
 GraphNode& Graph::node(cudaGraphNode_t handle) const {
   GraphNode& found = node_at(handle);
   require(found.graph == this);
   return found;
+}
+
+const GraphNode* Graph::blocked_node() const {
+  const std::vector<const GraphNode*> order = in_dependency_order(*this);
+  const std::set<const GraphNode*> reached(order.begin(), order.end());
+  for (const auto& node : nodes) {
+    if (!reached.contains(node.get())) return node.get();
+  }
+  return nullptr;
 }
 
 void Graph::remove(const GraphNode& node) {
@@ -84,6 +102,7 @@ void Graph::remove(const GraphNode& node) {
 }
 
 std::shared_ptr<Graph> Graph::clone(bool as_child) const {
+  require(!has_memory_nodes, cudaErrorNotSupported);
   auto copy = graph_handles().graphs.create();
   copy->is_child = as_child;
   std::unordered_map<const GraphNode*, GraphNode*> twin;
@@ -91,6 +110,7 @@ std::shared_ptr<Graph> Graph::clone(bool as_child) const {
     GraphNode& added = copy->add(original->command, {}, original->site);
     if (auto* child = std::get_if<ChildGraph>(&added.command))
       child->graph = child->graph->clone(true);
+    added.exit_rank = original->exit_rank;
     added.cloned_from = original->handle;
     twin[original.get()] = &added;
   }
@@ -112,17 +132,20 @@ void Graph::destroy() {
 }
 
 void Executable::lay_out(const Graph& graph, const std::vector<Index>& after) {
-  for (const GraphNode* node : in_dependency_order(graph)) {
+  const std::vector<const GraphNode*> order = in_dependency_order(graph);
+  require(order.size() == graph.nodes.size());
+  for (const GraphNode* node : order) {
     std::vector<Index> before;
     for (const GraphNode* other : node->dependencies) before.push_back(step_of.at(other->handle));
     if (before.empty()) before = after;
+    const auto first = static_cast<Index>(steps.size());
     if (const auto* child = std::get_if<ChildGraph>(&node->command)) {
-      const auto first = static_cast<Index>(steps.size());
       lay_out(*child->graph, before);
       for (Index inner = first; inner < steps.size(); ++inner) before.push_back(inner);
     }
     step_of[node->handle] = static_cast<Index>(steps.size());
-    steps.push_back({node->command, node->site, std::move(before)});
+    steps.push_back(
+        {node->command, node->site, std::move(before), node->handle, node->exit_rank, first});
     auto* launch = std::get_if<KernelLaunch>(&steps.back().command);
     if (launch != nullptr && (flags & cudaGraphInstantiateFlagUseNodePriority) == 0) {
       launch->priority.reset();
@@ -136,49 +159,56 @@ Executable::Step& Executable::step(cudaGraphNode_t node) {
   return steps[found->second];
 }
 
-cudaGraphExecUpdateResult Executable::update(const Graph& graph) {
-  Executable other{.flags = flags};
-  other.lay_out(graph);
-  const auto all_match = [&](const auto& same) {
-    return std::equal(steps.begin(), steps.end(), other.steps.begin(), other.steps.end(), same);
-  };
-  if (!all_match([](const Step& a, const Step& b) { return a.after == b.after; })) {
-    return cudaGraphExecUpdateErrorTopologyChanged;
+// Done ahead, while the launch can still fail whole.
+void Executable::reserve_memory() const {
+  const bool frees_first = (flags & cudaGraphInstantiateFlagAutoFreeOnLaunch) != 0;
+  std::vector<std::pair<Allocation*, bool>> changes;
+  std::set<std::uint64_t> allocated;
+  for (const Step& step : steps) {
+    if (const auto* allocate = std::get_if<PoolAllocate>(&step.command)) {
+      changes.emplace_back(gpu().memory.find(allocate->address), true);
+      require(frees_first || !changes.back().first->counted);
+      allocated.insert(allocate->address);
+    } else if (const auto* free = std::get_if<PoolFree>(&step.command)) {
+      changes.emplace_back(&gpu().memory.starting_at(pointer_to(free->address)), false);
+      require(allocated.contains(free->address) || changes.back().first->counted);
+    }
   }
-  if (!all_match(
-          [](const Step& a, const Step& b) { return a.command.index() == b.command.index(); })) {
-    return cudaGraphExecUpdateErrorNodeTypeChanged;
+  for (const auto& [allocation, counted] : changes) gpu().memory.count(*allocation, counted);
+}
+
+std::vector<Node> Executable::open(ApiCall& call, StreamState& stream) const {
+  call.describe(CallKind::enqueue, &stream);
+  const Node opening = host::ordering().begin_graph(host::this_thread(), stream.index);
+  submit({call, stream, opening, call.site()}, Marker{});
+  // Launches of one executable never overlap, whatever their streams.
+  if (last_launch == kNone || host::ordering().stream_of(last_launch) == stream.index) {
+    return {opening};
   }
-  for (std::size_t i = 0; i < steps.size(); ++i) {
-    steps[i].command = std::move(other.steps[i].command);
-    steps[i].site = other.steps[i].site;
-  }
-  return cudaGraphExecUpdateSuccess;
+  return {opening, last_launch};
+}
+
+void Executable::upload(ApiCall& call, StreamState& stream) {
+  const Node node = host::ordering().add_graph_node(open(call, stream));
+  submit({call, stream, node, call.site()}, Marker{});
+  last_launch = host::ordering().end_graph();
+  submit({call, stream, last_launch, call.site()}, Marker{});
 }
 
 void Executable::launch(ApiCall& call, StreamState& stream) {
-  for (const Step& step : steps) {
-    if (step.enabled) reserve_memory_for(step.command);
-  }
+  reserve_memory();
   Ordering& ordering = host::ordering();
-  call.describe(CallKind::enqueue, &stream);
   call.charge(costs().graph_launch);
-  const Node opening = ordering.begin_graph(host::this_thread(), stream.index);
-  submit({call, stream, opening, call.site()}, Marker{});
+  const std::vector<Node> before_roots = open(call, stream);
+  const Node opening = before_roots.front();
 
   const Command nothing = Marker{};
-  std::vector<Node> before;
+  std::vector<Node> before, pageable_downloads;
   for (const Step& step : steps) {
     const Command& command = step.enabled ? step.command : nothing;
     before.clear();
     for (const Index earlier : step.after) before.push_back(opening + 1 + earlier);
-    if (before.empty()) {
-      before.push_back(opening);
-      // Launches of one executable never overlap, whatever their streams.
-      if (last_launch != kNone && ordering.stream_of(last_launch) != stream.index) {
-        before.push_back(last_launch);
-      }
-    }
+    if (before.empty()) before = before_roots;
     if (const auto* wait = std::get_if<WaitEvent>(&command)) {
       const Node record = ordering.latest_record(wait->event->index);
       if (record != kNone) before.push_back(record);
@@ -186,12 +216,16 @@ void Executable::launch(ApiCall& call, StreamState& stream) {
     const Node node = ordering.add_graph_node(before);
     if (const auto* record = std::get_if<RecordEvent>(&command)) {
       ordering.bind_event(record->event->index, node);
-      call.describe_also(CallKind::record_event, stream, *record->event);
+      call.describe_also({CallKind::record_event, stream.index, record->event->index});
     }
+    const auto* copy = std::get_if<Copy>(&command);
+    if (copy != nullptr && copy->to.kind == MemoryKind::pageable)
+      pageable_downloads.push_back(node);
     submit({call, stream, node, step.site, true}, command);
   }
   last_launch = ordering.end_graph();
   submit({call, stream, last_launch, call.site()}, Marker{});
+  for (const Node download : pageable_downloads) call.stall_for(download);
 }
 
 }  // namespace overlap::vgpu::api

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <span>
 #include <unordered_map>
 #include <vector>
@@ -14,6 +15,7 @@ struct GraphNode : Handled<cudaGraphNode_t> {
   Command command;
   Index site = kNone;  ///< Of the call that captured or added it.
   std::vector<GraphNode*> dependencies;
+  Index exit_rank = 0;  ///< Its place, from 1, among the nodes at which a capture ended.
   cudaGraphNode_t cloned_from = nullptr;
   std::vector<void*> arguments;  ///< Lent out by cudaGraphKernelNodeGetParams.
 };
@@ -22,6 +24,9 @@ struct Graph : Handled<cudaGraph_t> {
   std::vector<std::shared_ptr<GraphNode>> nodes;  ///< In order of creation.
   bool is_child = false;
   bool being_captured = false;
+  cudaGraphExec_t latest_executable = nullptr;
+  std::set<std::uint64_t> freed;  ///< The addresses of its free nodes.
+  bool has_memory_nodes = false;  ///< It then cannot be cloned, cut, or instantiated twice at once.
 
   /// The program's list of this graph's nodes. Refuses any edge but a plain one.
   std::vector<cudaGraphNode_t> checked(const cudaGraphNode_t* handles, std::size_t count,
@@ -29,10 +34,15 @@ struct Graph : Handled<cudaGraph_t> {
   GraphNode& add(Command command, std::span<const cudaGraphNode_t> dependencies, Index site);
   /// Throws unless the node is one of this graph's.
   GraphNode& node(cudaGraphNode_t handle) const;
+  /// A node that lies on a cycle or follows one, or null.
+  const GraphNode* blocked_node() const;
   void remove(const GraphNode& node);
   std::shared_ptr<Graph> clone(bool as_child = false) const;
   /// Makes its handle, and those of all that it holds, invalid.
   void destroy();
+
+ private:
+  void note_memory_of(const Command& command);
 };
 
 /// A graph laid flat, with each step after those that it depends on.
@@ -41,6 +51,9 @@ struct Executable : Handled<cudaGraphExec_t> {
     Command command;
     Index site = kNone;
     std::vector<Index> after;
+    cudaGraphNode_t node = nullptr;
+    Index exit_rank = 0;
+    Index first = 0;  ///< Of a child graph: where its own steps start. They end at this one.
     bool enabled = true;
   };
 
@@ -52,9 +65,14 @@ struct Executable : Handled<cudaGraphExec_t> {
   /// Throws if the graph has a cycle. Its roots follow the steps in `after`.
   void lay_out(const Graph& graph, const std::vector<Index>& after = {});
   Step& step(cudaGraphNode_t node);
-  /// Takes the parameters of a graph of the same shape.
-  cudaGraphExecUpdateResult update(const Graph& graph);
   void launch(ApiCall& call, StreamState& stream);
+  /// Runs nothing, but takes its turn among the launches.
+  void upload(ApiCall& call, StreamState& stream);
+
+ private:
+  void reserve_memory() const;
+  /// Starts a launch or an upload, and gives the nodes that its roots follow.
+  std::vector<Node> open(ApiCall& call, StreamState& stream) const;
 };
 
 struct GraphHandles {

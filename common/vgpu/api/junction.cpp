@@ -7,54 +7,42 @@
 namespace overlap::vgpu::api {
 namespace {
 
-void add_record(ApiCall& call, StreamState& stream, const std::shared_ptr<Event>& event) {
-  call.describe_also(CallKind::record_event, stream, *event);
-  const Node node = host::ordering().record_event(host::this_thread(), stream.index, event->index);
-  submit({call, stream, node}, RecordEvent{event});
-}
-
-void add_wait(ApiCall& call, StreamState& stream, const std::shared_ptr<Event>& event) {
-  call.describe_also(CallKind::wait_event, stream, *event);
-  const Node node = host::ordering().wait_event(host::this_thread(), stream.index, event->index);
-  submit({call, stream, node}, WaitEvent{event});
-}
-
-std::shared_ptr<Event> mark_end_of(ApiCall& call, StreamState& stream) {
-  auto mark = create_event(*stream.context, false);
-  gpu().events.destroy(mark->handle);  // The program never sees it.
-  add_record(call, stream, mark);
-  return mark;
-}
-
-StreamState& hidden_stream(ContextState& green, StreamState*& stream) {
-  if (stream == nullptr) {
-    stream = &create_stream(green, StreamKind::non_blocking);
-    green.junction.streams.pop_back();
+/// `recorded` is the program's own event, if a link records it.
+void issue_links(ApiCall& call, ContextState& context, const Junctions::Links& links,
+                 const std::shared_ptr<Event>& recorded = {}) {
+  Ordering& ordering = host::ordering();
+  for (const Link& link : links) {
+    call.describe_also(link);
+    const Node node = link.kind == CallKind::record_event
+                          ? ordering.record_event(host::this_thread(), link.stream, link.event)
+                          : ordering.wait_event(host::this_thread(), link.stream, link.event);
+    // The stream may be hidden or destroyed, and a link needs no more of it than this.
+    StreamState stream{.index = link.stream, .context = &context};
+    const bool is_own = recorded && link.event == recorded->index;
+    submit({call, stream, node}, is_own ? Command{RecordEvent{recorded}} : Marker{});
   }
-  return *stream;
 }
 
 }  // namespace
 
-void record_in_context(ApiCall& call, ContextState& green, const std::shared_ptr<Event>& event) {
-  require(event->context == green.root, cudaErrorInvalidResourceHandle);
-  forbid_any_capture(green);
-  StreamState& hub = hidden_stream(green, green.junction.outlet);
-  for (const auto& stream : green.junction.streams) add_wait(call, hub, mark_end_of(call, *stream));
-  add_record(call, hub, event);
+void record_in_context(ApiCall& call, ContextState& context, cudaEvent_t handle) {
+  const auto& event = gpu().events.at(handle);
+  require(event->context == context.root, cudaErrorInvalidResourceHandle);
+  forbid_any_capture(context);
+  issue_links(call, context, gpu().junctions.record(context.index, event->index), event);
 }
 
-void wait_in_context(ApiCall& call, ContextState& green, const std::shared_ptr<Event>& event) {
-  forbid_any_capture(green);
-  forbid_capture(*event);
-  StreamState& hub = hidden_stream(green, green.junction.inlet);
-  add_wait(call, hub, event);
-  green.junction.gate = mark_end_of(call, hub);
-  for (const auto& stream : green.junction.streams) pass_gate(call, *stream);
+void wait_in_context(ApiCall& call, ContextState& context, cudaEvent_t handle) {
+  const Event& event = *gpu().events.at(handle);
+  forbid_any_capture(context);
+  forbid_capture(event);
+  call.charge(costs().wait_event);
+  issue_links(call, context, gpu().junctions.wait(context.index, event.index));
 }
 
-void pass_gate(ApiCall& call, StreamState& stream) {
-  if (const auto& gate = stream.context->junction.gate) add_wait(call, stream, gate);
+void join_context(ApiCall& call, const StreamState& stream) {
+  const Stream record{stream.kind, stream.priority, stream.context->index};
+  issue_links(call, *stream.context, gpu().junctions.add_stream(stream.index, record));
 }
 
 }  // namespace overlap::vgpu::api

@@ -135,9 +135,13 @@ class KernelRun final : public Grid, public ptx::Memory {
   }
 
  private:
-  /// The launch stands for a line inside a library, where the user has nothing to mend.
+  /// The launch stands for an unknown line, and for one in a library, which the user cannot mend.
+  static bool is_users(const ptx::SourceLine& line) {
+    return !line.in_library && !line.file.empty();
+  }
+
   Index site_of(const ptx::SourceLine& line) const {
-    return line.in_library ? site_ : function_->site_of(line);
+    return is_users(line) ? function_->site_of(line) : site_;
   }
 
   [[noreturn]] void stop(FaultKind kind, const ptx::KernelFault& fault) const {
@@ -147,7 +151,7 @@ class KernelRun final : public Grid, public ptx::Memory {
       message += " " + gpu().memory.describe_stray(fault.address);
     }
     const ptx::SourceLine& source = fault.source;
-    const Index line = source.in_library ? site_ : gpu().sites.line(source.file, source.line, name);
+    const Index line = is_users(source) ? gpu().sites.line(source.file, source.line, name) : site_;
     gpu().end_with({kind, message, gpu().scheduler.now(), {line, site_}, {operation_}});
   }
 

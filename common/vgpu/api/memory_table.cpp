@@ -121,9 +121,9 @@ Allocation* MemoryTable::use(std::uint64_t address, Node user) {
   return allocation;
 }
 
-Allocation& MemoryTable::starting_at(const void* pointer, cudaError_t otherwise) {
+Allocation& MemoryTable::starting_at(const void* pointer) {
   Allocation* allocation = find(address_of(pointer));
-  require(allocation != nullptr && allocation->range.address == address_of(pointer), otherwise);
+  require(allocation != nullptr && allocation->range.address == address_of(pointer));
   return *allocation;
 }
 

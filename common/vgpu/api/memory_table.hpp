@@ -19,12 +19,16 @@ inline constexpr int kPitchAlignment = 512;
 struct Pool : Handled<cudaMemPool_t> {
   std::map<cudaMemPoolAttr, bool> reuse_forbidden;
   std::uint64_t release_threshold = 0;
+  std::uint64_t most_bytes = 0;  ///< Zero sets no limit.
   std::uint64_t used_bytes = 0;
   std::uint64_t most_used_bytes = 0;
 };
 
 /// Where memory came from, which decides the calls that may give it back.
 enum class Origin : std::uint8_t { allocated, registered, variable, pool, graph };
+
+/// Which graph has a node that frees a graph's allocation.
+enum class FreeNode : std::uint8_t { none, in_owner, elsewhere };
 
 struct Allocation {
   ByteRange range;
@@ -33,6 +37,8 @@ struct Allocation {
   const ContextState* context = nullptr;  ///< Null if it outlives every context.
   unsigned flags = 0;
   std::shared_ptr<Pool> pool;
+  cudaGraph_t graph = nullptr;  ///< Its owner, while that or an executable can allocate it again.
+  FreeNode free_node = FreeNode::none;
   Index attached_to = kNone;  ///< The one stream that managed memory belongs to.
   Node freed_by = kNone;  ///< Its stream-ordered free, which unordered work can still race with.
   bool counted = false;   ///< Against the device's capacity.
@@ -62,7 +68,7 @@ class MemoryTable {
   /// The same, for bytes that `user` will read or write. Null too if it follows their free.
   Allocation* use(std::uint64_t address, Node user);
   /// The allocation that starts at `pointer`.
-  Allocation& starting_at(const void* pointer, cudaError_t otherwise = cudaErrorInvalidValue);
+  Allocation& starting_at(const void* pointer);
   bool overlaps(ByteRange range) const;
   bool was_freed(std::uint64_t address) const;
   /// A sentence on what lies near an address that may not be touched.

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "vgpu/api/call.hpp"
+#include "vgpu/api/capture.hpp"
 #include "vgpu/api/gpu.hpp"
 
 namespace overlap::vgpu::api {
@@ -14,26 +15,27 @@ bool is_empty(const Extent& extent) {
   return extent.width == 0 || extent.height == 0 || extent.depth == 0;
 }
 
-void check_pitches(const Pitched& place, const Extent& extent) {
+void check_pitches(const Pitched& place, const Extent& extent, cudaError_t too_narrow) {
   constexpr std::size_t kAddressSpace = std::size_t{1} << 56;
   require(extent.width < kAddressSpace);
   if (extent.height > 1 || place.row_pitch != 0) {
-    require(place.row_pitch >= extent.width, cudaErrorInvalidPitchValue);
+    require(place.row_pitch >= extent.width,
+            extent.height > 1 ? too_narrow : cudaErrorInvalidValue);
     require(extent.height <= kAddressSpace / place.row_pitch);
   }
   if (extent.depth > 1) {
-    require(place.slice_pitch >= std::max(place.row_pitch * extent.height, extent.width));
+    require(place.slice_pitch >= std::max(place.row_pitch * extent.height, extent.width),
+            too_narrow);
     require(extent.depth <= kAddressSpace / place.slice_pitch);
   }
 }
 
-Pitched located(Pitched place, const Extent& extent) {
-  check_pitches(place, extent);
+Pitched located(Pitched place, const Extent& extent, cudaError_t too_narrow) {
+  check_pitches(place, extent, too_narrow);
   require(place.address != 0 && !gpu().memory.was_freed(place.address));
   const ByteRange span = span_of(place, extent);
   if (const Allocation* allocation = gpu().memory.find(place.address)) {
     require(span.bytes <= allocation->end() - place.address);
-
     place.kind = allocation->kind;
   }
   return place;
@@ -43,6 +45,13 @@ Pitched corner_of(const cudaPitchedPtr& box, const cudaPos& position) {
   const std::size_t slice = box.pitch * box.ysize;
   return {address_of(box.ptr) + position.z * slice + position.y * box.pitch + position.x, box.pitch,
           slice};
+}
+
+/// A pitch or a height of zero sets no bound.
+void check_within(const cudaPitchedPtr& box, const cudaPos& position, const Extent& extent) {
+  if (is_empty(extent)) return;
+  require(box.pitch == 0 || position.x + extent.width <= box.pitch);
+  require(box.ysize == 0 || position.y + extent.height <= box.ysize);
 }
 
 char* row_at(const Pitched& place, std::size_t y, std::size_t z) {
@@ -91,9 +100,10 @@ std::vector<Node> nodes_before(Node node) {
 }  // namespace
 
 Copy make_copy(Pitched to, Pitched from, Extent extent, cudaMemcpyKind direction) {
-  require(static_cast<unsigned>(direction) <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection);
   if (is_empty(extent)) return {};
-  Copy copy{located(to, extent), located(from, extent), extent};
+  require(static_cast<unsigned>(direction) <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection);
+  Copy copy{located(to, extent, cudaErrorInvalidPitchValue),
+            located(from, extent, cudaErrorInvalidPitchValue), extent};
   const bool to_device =
       direction == cudaMemcpyHostToDevice || direction == cudaMemcpyDeviceToDevice;
   const bool from_device =
@@ -111,23 +121,43 @@ Copy make_copy(const cudaMemcpy3DParms& parameters) {
   require(parameters.srcArray == nullptr && parameters.dstArray == nullptr,
           cudaErrorInvalidResourceHandle);
   const cudaExtent& extent = parameters.extent;
-  return make_copy(corner_of(parameters.dstPtr, parameters.dstPos),
-                   corner_of(parameters.srcPtr, parameters.srcPos),
-                   {extent.width, extent.height, extent.depth}, parameters.kind);
+  Copy copy = make_copy(corner_of(parameters.dstPtr, parameters.dstPos),
+                        corner_of(parameters.srcPtr, parameters.srcPos),
+                        {extent.width, extent.height, extent.depth}, parameters.kind);
+  check_within(parameters.dstPtr, parameters.dstPos, copy.extent);
+  check_within(parameters.srcPtr, parameters.srcPos, copy.extent);
+  return copy;
 }
 
-Fill make_fill(Pitched to, Extent extent, std::uint32_t value, std::size_t value_bytes) {
+Fill make_fill(Pitched to, Extent extent, std::uint64_t value, std::size_t value_bytes) {
   if (is_empty(extent)) return {};
   require(to.address % value_bytes == 0 &&
           !__builtin_mul_overflow(extent.width, value_bytes, &extent.width));
-  const Fill fill{located(to, extent), extent, value, value_bytes};
+  if (extent.height == 1 && extent.depth == 1) to.row_pitch = 0;
+  require(to.row_pitch % value_bytes == 0);
+  require(to.slice_pitch == 0 ||
+          extent.height <= to.slice_pitch / std::max<std::size_t>(to.row_pitch, 1));
+  const Fill fill{located(to, extent, cudaErrorInvalidValue), extent, value, value_bytes};
   require(fill.to.kind != MemoryKind::pageable);
   return fill;
+}
+
+cudaMemcpy3DParms parameters_of(const Copy& copy) {
+  const Extent& extent = copy.extent;
+  const auto box_of = [&](const Pitched& place) -> cudaPitchedPtr {
+    const std::size_t rows = extent.depth > 1 ? place.slice_pitch / place.row_pitch : extent.height;
+    return {pointer_to(place.address), place.row_pitch, extent.width, rows};
+  };
+  return {.srcPtr = box_of(copy.from),
+          .dstPtr = box_of(copy.to),
+          .extent = {extent.width, extent.height, extent.depth},
+          .kind = cudaMemcpyDefault};
 }
 
 void issue_copy(ApiCall& call, const Form& form, Copy copy) {
   StreamState& target = call.stream(form.stream);
   if (is_empty(copy.extent)) return;
+  if (form.mode == Mode::blocking) forbid_capture(target);
   // A graph reads its source at each launch.
   copy.staged = copy.from.kind == MemoryKind::pageable && !target.captured.capture;
   const auto kind = form.mode == Mode::blocking ? CallKind::blocking_copy : CallKind::enqueue;
@@ -135,14 +165,13 @@ void issue_copy(ApiCall& call, const Form& form, Copy copy) {
   if (node == kNone) return;
   if (complete_on_return(copy, form.mode)) return call.await({node});
   if (copy.staged && form.mode == Mode::blocking) call.await(nodes_before(node));
-  if (copy.to.kind == MemoryKind::pageable || (copy.staged && !fits_staging_buffer(copy))) {
-    call.stall_until([node] { return gpu().is_done(node); });
-  }
+  if (copy.to.kind == MemoryKind::pageable || outlasts_staging(copy)) call.stall_for(node);
 }
 
 void issue_fill(ApiCall& call, const Form& form, const Fill& fill) {
   StreamState& target = call.stream(form.stream);
   if (is_empty(fill.extent)) return;
+  if (form.mode == Mode::blocking) forbid_capture(target);
   const bool waits = form.mode == Mode::blocking && fill.to.kind != MemoryKind::device;
   const Node node = issue(call, target, fill, waits ? CallKind::blocking_copy : CallKind::enqueue);
   if (waits && node != kNone) call.await({node});
@@ -157,6 +186,8 @@ ByteRange span_of(const Pitched& place, const Extent& extent) {
   const char* last_row = row_at(place, extent.height - 1, extent.depth - 1);
   return {place.address, address_of(last_row) + extent.width - place.address};
 }
+
+bool outlasts_staging(const Copy& copy) { return copy.staged && !fits_staging_buffer(copy); }
 
 bool fits_staging_buffer(const Copy& copy) {
   return copy.extent.bytes() <= gpu().profile.link.staging_bytes;
@@ -191,7 +222,7 @@ void perform(const Fill& fill, Footprint& footprint) {
   for (std::size_t z = 0; z < fill.extent.depth; ++z) {
     for (std::size_t y = 0; y < fill.extent.height; ++y) fill_row(row_at(fill.to, y, z), fill);
   }
-  note_box(footprint, Touch::write, fill.to, fill.extent);
+  note_box(footprint, fill.is_flag ? Touch::atomic : Touch::write, fill.to, fill.extent);
 }
 
 }  // namespace overlap::vgpu::api

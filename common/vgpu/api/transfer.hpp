@@ -23,8 +23,11 @@ Copy make_copy(Pitched to, Pitched from, Extent extent, cudaMemcpyKind direction
 Copy make_copy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind direction);
 Copy make_copy(const cudaMemcpy3DParms& parameters);
 /// The extent's width counts values.
-Fill make_fill(Pitched to, Extent extent, std::uint32_t value, std::size_t value_bytes = 1);
+Fill make_fill(Pitched to, Extent extent, std::uint64_t value, std::size_t value_bytes = 1);
 /// @}
+
+/// The reverse of make_copy.
+cudaMemcpy3DParms parameters_of(const Copy& copy);
 
 /// @name Issuing
 /// These hold the host for as long as CUDA would.
@@ -39,6 +42,8 @@ TaskKind engine_for(const Copy& copy);
 /// From the box's first byte to its last.
 ByteRange span_of(const Pitched& place, const Extent& extent);
 bool fits_staging_buffer(const Copy& copy);
+/// Whether the host has to feed it to the device piece by piece.
+bool outlasts_staging(const Copy& copy);
 /// The host's share of a pageable upload: what it takes beyond a pinned one.
 Nanoseconds staging_time(const Copy& copy);
 /// Takes a copy of a source that the program may change before the device reads it.

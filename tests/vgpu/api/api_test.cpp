@@ -53,22 +53,24 @@ TEST_P(Conformance, OnARealGpu) {
 
 INSTANTIATE_TEST_SUITE_P(
     Api, Conformance,
-    testing::Values(Scenarios{"streams",
-                              {"legacy_stream", "idle_blocking_stream", "stream_properties",
-                               "events", "host_functions", "last_error"}},
-                    Scenarios{"memory",
-                              {"allocation", "copies", "pitched_copies", "symbols", "registered",
-                               "pools", "staged_upload"}},
-                    Scenarios{"launches",
-                              {"bad_launches", "attributes", "extended_launch", "reset"}},
-                    Scenarios{"launches", {"failed_assert"}}, Scenarios{"launches", {"trap"}},
-                    Scenarios{"graphs",
-                              {"fork_and_join", "unjoined_fork", "forbidden_in_capture",
-                               "built_by_hand", "updates", "memory_and_events"}},
-                    Scenarios{"libraries", {"thrust_policies", "cub_in_a_graph"}},
-                    Scenarios{"driver",
-                              {"contexts", "modules", "green_contexts", "green_context_events",
-                               "pitched_sets", "entry_points"}}),
+    testing::Values(
+        Scenarios{"streams",
+                  {"legacy_stream", "idle_blocking_stream", "stream_properties", "events",
+                   "host_functions", "last_error"}},
+        Scenarios{"memory",
+                  {"allocation", "copies", "pitched_copies", "symbols", "registered", "pools",
+                   "limited_pool", "batches", "staged_upload"}},
+        Scenarios{"launches", {"bad_launches", "attributes", "extended_launch", "reset"}},
+        Scenarios{"launches", {"failed_assert"}}, Scenarios{"launches", {"trap"}},
+        Scenarios{"captures",
+                  {"fork_and_join", "unjoined_fork", "forbidden_in_capture", "unsafe_in_capture"}},
+        Scenarios{"graphs",
+                  {"built_by_hand", "updates", "update_rules", "edited_nodes",
+                   "uploads_and_downloads", "memory_and_events", "graph_memory"}},
+        Scenarios{"libraries", {"thrust_policies", "cub_in_a_graph"}},
+        Scenarios{"driver",
+                  {"contexts", "modules", "green_contexts", "green_context_events",
+                   "context_events", "written_values", "pitched_sets", "entry_points"}}),
     [](const auto& info) { return info.param.program + "_" + info.param.names.front(); });
 
 Trace run(const std::string& name, const std::string& scenario, const char* profile = "h100",
@@ -100,6 +102,16 @@ TEST(Memory, FreshMemoryIsNotZero) { expect_clean(run("memory", "fresh_memory"))
 
 TEST(Memory, UntouchedMemoryCostsNothing) { expect_clean(run("virtual_only", "untouched_memory")); }
 
+TEST(Memory, AGraphsMemoryGoesWithTheGraph) {
+  expect_clean(run("virtual_only", "recaptured_scratch"));
+}
+
+TEST(Memory, TheCopiesOfABatchDoNotFollowEachOther) {
+  const Trace trace = run("virtual_only", "dependent_batch");
+  ASSERT_EQ(trace.faults.size(), 1U);
+  EXPECT_EQ(trace.faults[0].kind, FaultKind::stream_race);
+}
+
 TEST(Memory, ManagedMemoryFollowsTheProfile) {
   expect_clean(run("virtual_only", "managed"));
   expect_clean(run("virtual_only", "managed", "windows"));
@@ -122,6 +134,7 @@ TEST(Memory, APlainFreeOfPoolMemoryRacesWithItsUsers) {
   const Trace trace = run("virtual_only", "plain_free_of_pool_memory");
   ASSERT_FALSE(trace.faults.empty());
   for (const Fault& fault : trace.faults) EXPECT_EQ(fault.kind, FaultKind::host_race);
+  EXPECT_EQ(trace.calls.end()[-2].kind, CallKind::free);
 }
 
 TEST(Memory, AFreeThatStallsExcusesNoRace) {

@@ -11,6 +11,9 @@ namespace {
 constexpr unsigned kHostAllocFlags =
     cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined;
 
+constexpr unsigned kHostRegisterFlags = cudaHostRegisterPortable | cudaHostRegisterMapped |
+                                        cudaHostRegisterIoMemory | cudaHostRegisterReadOnly;
+
 void charge_for(ApiCall& call, const Allocation& allocation) {
   const bool pins = allocation.kind == MemoryKind::pinned;
   const auto mebibytes = static_cast<Nanoseconds>(allocation.range.bytes >> 20);
@@ -21,9 +24,9 @@ void charge_for(ApiCall& call, const Allocation& allocation) {
 
 void* allocate(ApiCall& call, std::size_t bytes, MemoryKind kind, unsigned flags = 0) {
   const ContextState* context = call.context().root;
-  forbid_strict_capture();
-  require(bytes > 0 || !call.is_driver());
+  require(bytes > 0 || !call.is_driver() || kind == MemoryKind::pinned);
   if (bytes == 0) return nullptr;
+  forbid_strict_capture();
   const Allocation& allocation = gpu().memory.allocate(
       {.range = {0, bytes}, .kind = kind, .context = context, .flags = flags});
   charge_for(call, allocation);
@@ -31,6 +34,7 @@ void* allocate(ApiCall& call, std::size_t bytes, MemoryKind kind, unsigned flags
 }
 
 void* allocate_rows(ApiCall& call, std::size_t& pitch, std::size_t width, std::size_t rows) {
+  if (rows == 0) width = 0;
   pitch = round_up(width, kPitchAlignment);
   std::size_t bytes = 0;
   require(pitch >= width && !__builtin_mul_overflow(pitch, rows, &bytes),
@@ -116,6 +120,9 @@ cudaError_t cudaHostRegister(void* pointer, size_t bytes, unsigned flags) {
                              .flags = flags};
     forbid_strict_capture();
     require(pointer != nullptr && request.end() > request.range.address);
+    const Allocation* known = gpu().memory.find(request.range.address);
+    require((flags & ~kHostRegisterFlags) == 0);
+    require(known == nullptr || known->origin == Origin::registered);
     require(!gpu().memory.overlaps(request.range), cudaErrorHostMemoryAlreadyRegistered);
     charge_for(call, gpu().memory.adopt(request));
   });
@@ -134,12 +141,13 @@ cudaError_t cudaFree(void* pointer) {
     }
     // This waits for nothing with pool memory, so it races with any use that it has not seen end.
     require(allocation.counted);
+    call.describe(CallKind::free);
     const ByteRange range = allocation.range;
     gpu().tracker.record_host(host::this_thread(),
                               {Touch::write, call.site(), page_runs(range.address, range.bytes)},
                               call.time());
     gpu().memory.count(allocation, false);
-    if (allocation.origin == Origin::pool) retire(address_of(pointer), context);
+    if (allocation.graph == nullptr) retire(address_of(pointer), context);
   });
 }
 
@@ -157,9 +165,9 @@ cudaError_t cudaFreeHost(void* pointer) {
 cudaError_t cudaHostUnregister(void* pointer) {
   return serve(__func__, [&](ApiCall& call) {
     forbid_strict_capture();
-    const Allocation& allocation =
-        gpu().memory.starting_at(pointer, cudaErrorHostMemoryNotRegistered);
-    require(allocation.origin == Origin::registered);
+    require(pointer != nullptr);
+    require(gpu().memory.find(address_of(pointer)) != nullptr, cudaErrorHostMemoryNotRegistered);
+    require(gpu().memory.starting_at(pointer).origin == Origin::registered);
     release(call, address_of(pointer));
   });
 }

@@ -3,6 +3,7 @@
 #include "vgpu/api/call.hpp"
 #include "vgpu/api/capture.hpp"
 #include "vgpu/api/gpu.hpp"
+#include "vgpu/api/junction.hpp"
 
 using namespace overlap;
 using namespace overlap::vgpu::api;
@@ -38,6 +39,12 @@ CUcontext push_new_context(ApiCall& call, unsigned flags, CUdevice device) {
   activate(call, context);
   this_thread_state().contexts.push_back(&context);
   return context.handle;
+}
+
+/// For the calls in which null does not mean the current one.
+ContextState& named_context(ApiCall& call, CUcontext handle) {
+  require(handle != nullptr, cudaErrorDeviceUninitialized);
+  return call.context(handle);
 }
 
 std::size_t default_limit(cudaLimit limit) {
@@ -90,6 +97,7 @@ cudaError_t cudaDeviceReset() {
 cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
   return serve(__func__, [&](ApiCall& call) {
     default_limit(limit);
+    forbid_strict_capture();
     stall_until_drained(call, call.context());
     call.context().limits[limit] = value;
   });
@@ -237,6 +245,17 @@ CUresult cuCtxGetApiVersion(CUcontext context, unsigned* version) {
 
 CUresult cuCtxGetId(CUcontext context, unsigned long long* id) {
   return serve(__func__, [&](ApiCall& call) { required(id) = call.context(context).index + 1; });
+}
+
+CUresult cuCtxRecordEvent(CUcontext context, CUevent event) {
+  return serve(__func__, [&](ApiCall& call) {
+    record_in_context(call, named_context(call, context), event);
+  });
+}
+
+CUresult cuCtxWaitEvent(CUcontext context, CUevent event) {
+  return serve(__func__,
+               [&](ApiCall& call) { wait_in_context(call, named_context(call, context), event); });
 }
 
 #if CUDA_VERSION >= 13000

@@ -1,4 +1,5 @@
 #include "vgpu/api/call.hpp"
+#include "vgpu/api/capture.hpp"
 #include "vgpu/api/gpu.hpp"
 #include "vgpu/api/transfer.hpp"
 
@@ -22,13 +23,14 @@ Status copy_peer(const Form& form, void* to, int to_device, const void* from, in
   return serve(form.name, [&](ApiCall& call) {
     check_device(to_device);
     check_device(from_device);
+    forbid_capture(call.stream(form.stream));
     issue_copy(call, form, make_copy(to, from, bytes, cudaMemcpyDeviceToDevice));
   });
 }
 
 char* within_symbol(ApiCall& call, const void* symbol, std::size_t bytes, std::size_t offset) {
   const ByteRange variable = variable_of(call, symbol);
-  require(offset <= variable.bytes && bytes <= variable.bytes - offset);
+  require(bytes == 0 || (offset <= variable.bytes && bytes <= variable.bytes - offset));
   return pointer_to(variable.address + offset);
 }
 
@@ -52,20 +54,31 @@ Status copy_from_symbol(const Form& form, void* to, const void* symbol, std::siz
   });
 }
 
-std::uint64_t driver_address(CUmemorytype type, const void* host, CUdeviceptr device) {
+void* driver_pointer(CUmemorytype type, const void* host, CUdeviceptr device) {
   require(type != CU_MEMORYTYPE_ARRAY, cudaErrorInvalidResourceHandle);
-  return type == CU_MEMORYTYPE_HOST ? address_of(host) : device;
+  return pointer_to(type == CU_MEMORYTYPE_HOST ? address_of(host) : device);
 }
 
-Status copy_driver_2d(const Form& form, const CUDA_MEMCPY2D* parameters) {
+/// Takes a CUDA_MEMCPY2D or a CUDA_MEMCPY3D, which adds to its fields.
+template <class Box>
+Status copy_driver_box(const Form& form, const Box* parameters) {
   return serve(form.name, [&](ApiCall& call) {
-    const CUDA_MEMCPY2D& box = required(parameters);
-    const std::uint64_t to = driver_address(box.dstMemoryType, box.dstHost, box.dstDevice);
-    const std::uint64_t from = driver_address(box.srcMemoryType, box.srcHost, box.srcDevice);
-    issue_copy(call, form,
-               make_copy({to + box.dstY * box.dstPitch + box.dstXInBytes, box.dstPitch},
-                         {from + box.srcY * box.srcPitch + box.srcXInBytes, box.srcPitch},
-                         {box.WidthInBytes, box.Height}, cudaMemcpyDefault));
+    const Box& box = required(parameters);
+    cudaMemcpy3DParms copy{
+        .srcPos = {box.srcXInBytes, box.srcY},
+        .srcPtr = {driver_pointer(box.srcMemoryType, box.srcHost, box.srcDevice), box.srcPitch},
+        .dstPos = {box.dstXInBytes, box.dstY},
+        .dstPtr = {driver_pointer(box.dstMemoryType, box.dstHost, box.dstDevice), box.dstPitch},
+        .extent = {box.WidthInBytes, box.Height, 1},
+        .kind = cudaMemcpyDefault};
+    if constexpr (std::is_same_v<Box, CUDA_MEMCPY3D>) {
+      copy.srcPos.z = box.srcZ;
+      copy.srcPtr.ysize = box.srcHeight;
+      copy.dstPos.z = box.dstZ;
+      copy.dstPtr.ysize = box.dstHeight;
+      copy.extent.depth = box.Depth;
+    }
+    issue_copy(call, form, make_copy(copy));
   });
 }
 
@@ -166,9 +179,17 @@ CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstr
 }
 
 CUresult cuMemcpy2D(const CUDA_MEMCPY2D* parameters) {
-  return copy_driver_2d({__func__}, parameters);
+  return copy_driver_box({__func__}, parameters);
 }
 
 CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D* parameters, CUstream stream) {
-  return copy_driver_2d(async(__func__, stream), parameters);
+  return copy_driver_box(async(__func__, stream), parameters);
+}
+
+CUresult cuMemcpy3D(const CUDA_MEMCPY3D* parameters) {
+  return copy_driver_box({__func__}, parameters);
+}
+
+CUresult cuMemcpy3DAsync(const CUDA_MEMCPY3D* parameters, CUstream stream) {
+  return copy_driver_box(async(__func__, stream), parameters);
 }

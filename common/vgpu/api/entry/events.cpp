@@ -42,7 +42,12 @@ std::vector<Node> awaited_for(const Event& event) {
 }
 
 Node timed_record_of(ApiCall& call, cudaEvent_t handle) {
-  const Event& event = event_to_await(call, handle);
+  call.check_usable();
+  const Event& event = *gpu().events.at(handle);
+  // Unlike a wait, this leaves the capture valid.
+  if (const auto& capture = event.captured.capture) {
+    throw Status{capture->streams.empty() ? cudaErrorInvalidValue : cudaErrorCapturedEvent};
+  }
   const Node record = host::ordering().latest_record(event.index);
   require(event.timed && record != kNone, cudaErrorInvalidResourceHandle);
   return record;

@@ -1,8 +1,10 @@
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "vgpu/api/call.hpp"
 #include "vgpu/api/gpu.hpp"
-#include "vgpu/api/graph.hpp"
+#include "vgpu/api/graph_update.hpp"
 #include "vgpu/api/kernel_run.hpp"
 #include "vgpu/api/transfer.hpp"
 
@@ -17,6 +19,13 @@ struct PlainCopy {
   std::size_t bytes;
   cudaMemcpyKind kind;
 };
+
+/// A stream skips an empty copy or set, but a node cannot hold one.
+template <class Transfer>
+Transfer with_bytes(Transfer transfer) {
+  require(transfer.extent.bytes() > 0);
+  return transfer;
+}
 
 /// @name The command that each kind of node parameter describes
 /// @{
@@ -34,16 +43,18 @@ Command command_from(ApiCall& call, const CUDA_KERNEL_NODE_PARAMS& given) {
   return prepare_launch(call, call.context(), launch, given.kernelParams, given.extra);
 }
 
-Command command_from(ApiCall&, const cudaMemcpy3DParms& given) { return make_copy(given); }
+Command command_from(ApiCall&, const cudaMemcpy3DParms& given) {
+  return with_bytes(make_copy(given));
+}
 
 Command command_from(ApiCall&, const PlainCopy& given) {
-  return make_copy(given.to, given.from, given.bytes, given.kind);
+  return with_bytes(make_copy(given.to, given.from, given.bytes, given.kind));
 }
 
 Command command_from(ApiCall&, const cudaMemsetParams& given) {
   require(given.elementSize == 1 || given.elementSize == 2 || given.elementSize == 4);
-  return make_fill({address_of(given.dst), given.height > 1 ? given.pitch : 0},
-                   {given.width, given.height}, given.value, given.elementSize);
+  return with_bytes(make_fill({address_of(given.dst), given.pitch}, {given.width, given.height},
+                              given.value, given.elementSize));
 }
 
 Command command_from(ApiCall&, const cudaHostNodeParams& given) {
@@ -54,7 +65,38 @@ Command command_from(ApiCall&, cudaGraph_t graph) {
   return ChildGraph{graph_at(graph).clone(true)};
 }
 
-Command command_from(ApiCall& call, const cudaGraphNodeParams& given) {
+/// An event, for a node that records it or for one that waits for it.
+template <class Use>
+struct EventFor {
+  cudaEvent_t event;
+};
+
+template <class Use>
+Command command_from(ApiCall&, EventFor<Use> given) {
+  return Use{gpu().events.at(given.event)};
+}
+
+/// Gives the program the address too.
+template <class Parameters>
+Command allocation_from(ApiCall& call, Parameters& given) {
+  require(given.bytesize > 0);
+  check_pool_properties(given.poolProps);
+  PoolAllocate command = make_graph_allocate(given.bytesize, call.context());
+  given.dptr = pointer_to(command.address);
+  return command;
+}
+
+Command child_from(ApiCall& call, const cudaChildGraphNodeParams& given) {
+#if CUDART_VERSION >= 12090
+  if (given.ownership == cudaGraphChildGraphOwnershipMove) {
+    require(!std::exchange(graph_at(given.graph).is_child, true));
+    return ChildGraph{graph_handles().graphs.at(given.graph)};
+  }
+#endif
+  return command_from(call, given.graph);
+}
+
+Command command_from(ApiCall& call, cudaGraphNodeParams& given) {
   const auto& kernel = given.kernel;
   const auto& set = given.memset;
   switch (given.type) {
@@ -62,12 +104,14 @@ Command command_from(ApiCall& call, const cudaGraphNodeParams& given) {
       return command_from(
           call, cudaKernelNodeParams{kernel.func, kernel.gridDim, kernel.blockDim,
                                      kernel.sharedMemBytes, kernel.kernelParams, kernel.extra});
-    case cudaGraphNodeTypeMemcpy: return make_copy(given.memcpy.copyParams);
+    case cudaGraphNodeTypeMemcpy: return command_from(call, given.memcpy.copyParams);
     case cudaGraphNodeTypeMemset:
       return command_from(call, cudaMemsetParams{set.dst, set.pitch, set.value, set.elementSize,
                                                  set.width, set.height});
     case cudaGraphNodeTypeHost: return host_function(given.host.fn, given.host.userData);
-    case cudaGraphNodeTypeGraph: return command_from(call, given.graph.graph);
+    case cudaGraphNodeTypeGraph: return child_from(call, given.graph);
+    case cudaGraphNodeTypeMemAlloc: return allocation_from(call, given.alloc);
+    case cudaGraphNodeTypeMemFree: return PoolFree{address_of(given.free.dptr)};
     case cudaGraphNodeTypeEmpty: return Marker{};
     case cudaGraphNodeTypeWaitEvent: return WaitEvent{gpu().events.at(given.eventWait.event)};
     case cudaGraphNodeTypeEventRecord: return RecordEvent{gpu().events.at(given.eventRecord.event)};
@@ -92,25 +136,13 @@ struct NewNode {
 };
 
 template <class Parameters>
-Status add_node(const char* name, const NewNode& node, const Parameters* parameters) {
+Status add_node(const char* name, const NewNode& node, Parameters* parameters) {
   return serve(name,
                [&](ApiCall& call) { node.add(call, command_from(call, required(parameters))); });
 }
 
-void replace(Command& command, Command with) {
-  require(command.index() == with.index());
-  if (std::holds_alternative<ChildGraph>(with)) refuse("Replacing a child graph");
-  if (auto* launch = std::get_if<KernelLaunch>(&with)) {
-    const auto& old = std::get<KernelLaunch>(command);
-    launch->cooperative = old.cooperative;
-    launch->priority = old.priority;
-    launch->carveout_preference = old.carveout_preference;
-  }
-  command = std::move(with);
-}
-
 template <class Parameters>
-Status set_node(const char* name, cudaGraphNode_t node, const Parameters* parameters) {
+Status set_node(const char* name, cudaGraphNode_t node, Parameters* parameters) {
   return serve(name, [&](ApiCall& call) {
     Command command = command_from(call, required(parameters));
     replace(node_at(node).command, std::move(command));
@@ -119,10 +151,10 @@ Status set_node(const char* name, cudaGraphNode_t node, const Parameters* parame
 
 template <class Parameters>
 Status set_step(const char* name, cudaGraphExec_t executable, cudaGraphNode_t node,
-                const Parameters* parameters) {
+                Parameters* parameters) {
   return serve(name, [&](ApiCall& call) {
     Command command = command_from(call, required(parameters));
-    replace(executable_at(executable).step(node).command, std::move(command));
+    update_node(executable_at(executable), node, std::move(command));
   });
 }
 
@@ -254,37 +286,58 @@ cudaError_t cudaGraphAddEmptyNode(cudaGraphNode_t* node, cudaGraph_t graph,
   });
 }
 
+cudaError_t cudaGraphExecChildGraphNodeSetParams(cudaGraphExec_t executable, cudaGraphNode_t node,
+                                                 cudaGraph_t child) {
+  return set_step(__func__, executable, node, &child);
+}
+
 cudaError_t cudaGraphAddEventRecordNode(cudaGraphNode_t* node, cudaGraph_t graph,
                                         const cudaGraphNode_t* after, size_t count,
                                         cudaEvent_t event) {
-  return serve(__func__, [&](ApiCall& call) {
-    NewNode{node, graph, after, count}.add(call, RecordEvent{gpu().events.at(event)});
-  });
+  const EventFor<RecordEvent> use{event};
+  return add_node(__func__, {node, graph, after, count}, &use);
+}
+
+cudaError_t cudaGraphEventRecordNodeSetEvent(cudaGraphNode_t node, cudaEvent_t event) {
+  const EventFor<RecordEvent> use{event};
+  return set_node(__func__, node, &use);
+}
+
+cudaError_t cudaGraphExecEventRecordNodeSetEvent(cudaGraphExec_t executable, cudaGraphNode_t node,
+                                                 cudaEvent_t event) {
+  const EventFor<RecordEvent> use{event};
+  return set_step(__func__, executable, node, &use);
 }
 
 cudaError_t cudaGraphAddEventWaitNode(cudaGraphNode_t* node, cudaGraph_t graph,
                                       const cudaGraphNode_t* after, size_t count,
                                       cudaEvent_t event) {
-  return serve(__func__, [&](ApiCall& call) {
-    NewNode{node, graph, after, count}.add(call, WaitEvent{gpu().events.at(event)});
-  });
+  const EventFor<WaitEvent> use{event};
+  return add_node(__func__, {node, graph, after, count}, &use);
+}
+
+cudaError_t cudaGraphEventWaitNodeSetEvent(cudaGraphNode_t node, cudaEvent_t event) {
+  const EventFor<WaitEvent> use{event};
+  return set_node(__func__, node, &use);
+}
+
+cudaError_t cudaGraphExecEventWaitNodeSetEvent(cudaGraphExec_t executable, cudaGraphNode_t node,
+                                               cudaEvent_t event) {
+  const EventFor<WaitEvent> use{event};
+  return set_step(__func__, executable, node, &use);
 }
 
 cudaError_t cudaGraphAddMemAllocNode(cudaGraphNode_t* node, cudaGraph_t graph,
                                      const cudaGraphNode_t* after, size_t count,
                                      cudaMemAllocNodeParams* parameters) {
   return serve(__func__, [&](ApiCall& call) {
-    require(required(parameters).bytesize > 0);
-    const PoolAllocate command = make_pool_allocate(parameters->bytesize, nullptr);
-    parameters->dptr = pointer_to(command.address);
-    NewNode{node, graph, after, count}.add(call, command);
+    NewNode{node, graph, after, count}.add(call, allocation_from(call, required(parameters)));
   });
 }
 
 cudaError_t cudaGraphAddMemFreeNode(cudaGraphNode_t* node, cudaGraph_t graph,
                                     const cudaGraphNode_t* after, size_t count, void* pointer) {
   return serve(__func__, [&](ApiCall& call) {
-    require(gpu().memory.starting_at(pointer).origin == Origin::graph);
     NewNode{node, graph, after, count}.add(call, PoolFree{address_of(pointer)});
   });
 }

@@ -3,7 +3,7 @@
 #include "vgpu/api/call.hpp"
 #include "vgpu/api/capture.hpp"
 #include "vgpu/api/gpu.hpp"
-#include "vgpu/api/graph.hpp"
+#include "vgpu/api/graph_update.hpp"
 
 using namespace overlap;
 using namespace overlap::vgpu::api;
@@ -34,14 +34,20 @@ bool depends_on(const GraphNode& node, const GraphNode& other) {
   return std::count(node.dependencies.begin(), node.dependencies.end(), &other) > 0;
 }
 
-cudaGraphExec_t instantiate(ApiCall& call, cudaGraph_t graph, unsigned long long flags) {
+cudaGraphExec_t instantiate(ApiCall& call, cudaGraph_t handle, unsigned long long flags) {
   call.context();
+  forbid_strict_capture();
+  Graph& graph = graph_at(handle);
   if (flags & cudaGraphInstantiateFlagDeviceLaunch) refuse("A graph for launch from the device");
+  require((flags & ~(cudaGraphInstantiateFlagAutoFreeOnLaunch |
+                     cudaGraphInstantiateFlagUseNodePriority)) == 0);
+  require(!graph.has_memory_nodes || !graph_handles().executables.contains(graph.latest_executable),
+          cudaErrorNotSupported);
   Executable laid_out{.flags = flags};
-  laid_out.lay_out(graph_at(graph));
+  laid_out.lay_out(graph);
   call.charge(costs().instantiate_node * static_cast<Nanoseconds>(laid_out.steps.size()));
   Executable& executable = *graph_handles().executables.create();
-  laid_out.handle = executable.handle;
+  graph.latest_executable = laid_out.handle = executable.handle;
   executable = std::move(laid_out);
   return executable.handle;
 }
@@ -72,6 +78,7 @@ cudaError_t cudaGraphDestroyNode(cudaGraphNode_t handle) {
   return serve(__func__, [&](ApiCall&) {
     const GraphNode& node = node_at(handle);
     require(!node.graph->being_captured, cudaErrorIllegalState);
+    require(!node.graph->has_memory_nodes, cudaErrorNotSupported);
     node.graph->remove(node);
   });
 }
@@ -154,6 +161,7 @@ cudaError_t cudaGraphRemoveDependencies(cudaGraph_t handle, const cudaGraphNode_
     const Graph& graph = graph_at(handle);
     graph.checked(from, count FROM_CUDA_13(, edges));
     graph.checked(to, count);
+    require(count == 0 || !graph.has_memory_nodes, cudaErrorNotSupported);
     for (std::size_t i = 0; i < count; ++i) {
       require(std::erase(node_at(to[i]).dependencies, &node_at(from[i])) > 0);
     }
@@ -177,7 +185,13 @@ cudaError_t cudaGraphInstantiateWithParams(cudaGraphExec_t* executable, cudaGrap
   return serve(__func__, [&](ApiCall& call) {
     required(parameters).errNode_out = nullptr;
     parameters->result_out = cudaGraphInstantiateError;
-    required(executable) = instantiate(call, graph, parameters->flags);
+    if (const GraphNode* blocked = graph_at(graph).blocked_node()) {
+      parameters->errNode_out = blocked->handle;
+      parameters->result_out = cudaGraphInstantiateInvalidStructure;
+    }
+    const unsigned long long upload = parameters->flags & cudaGraphInstantiateFlagUpload;
+    required(executable) = instantiate(call, graph, parameters->flags - upload);
+    if (upload != 0) executable_at(*executable).upload(call, call.stream(parameters->uploadStream));
     parameters->result_out = cudaGraphInstantiateSuccess;
   });
 }
@@ -190,16 +204,15 @@ cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t graph,
                                 cudaGraphExecUpdateResultInfo* info) {
   return serve(__func__, [&](ApiCall&) {
     required(info) = {cudaGraphExecUpdateError};
-    info->result = executable_at(executable).update(graph_at(graph));
+    *info = update(executable_at(executable), graph_at(graph));
     require(info->result == cudaGraphExecUpdateSuccess, cudaErrorGraphExecUpdateFailure);
   });
 }
 
 cudaError_t cudaGraphUpload(cudaGraphExec_t executable, cudaStream_t stream) {
   return serve(__func__, [&](ApiCall& call) {
-    executable_at(executable);
     forbid_capture(call.stream(stream));
-    issue(call, call.stream(stream), Marker{});
+    executable_at(executable).upload(call, call.stream(stream));
   });
 }
 

@@ -140,6 +140,7 @@ CUresult cuGreenCtxCreate(CUgreenCtx* green, CUdevResourceDesc description, CUde
     activate(call, primary_context());
     ContextState& context = create_context(&primary_context(), descriptions().at(description)->sms);
     context.active = true;
+    join_context(call, *context.legacy_stream);
     required(green) = green_handle_of(context);
   });
 }
@@ -162,14 +163,14 @@ CUresult cuGreenCtxStreamCreate(CUstream* stream, CUgreenCtx green, unsigned fla
 CUresult cuGreenCtxRecordEvent(CUgreenCtx green, CUevent event) {
   return serve(__func__, [&](ApiCall& call) {
     call.check_usable();
-    record_in_context(call, green_context(green), gpu().events.at(event));
+    record_in_context(call, green_context(green), event);
   });
 }
 
 CUresult cuGreenCtxWaitEvent(CUgreenCtx green, CUevent event) {
   return serve(__func__, [&](ApiCall& call) {
     call.check_usable();
-    wait_in_context(call, green_context(green), gpu().events.at(event));
+    wait_in_context(call, green_context(green), event);
   });
 }
 

@@ -35,7 +35,7 @@ void launch_in(ApiCall& call, cudaStream_t handle, KernelLaunch launch, void** a
   try {
     const Node node = issue(
         call, *stream, prepare_launch(call, *stream->context, std::move(launch), arguments, extra));
-    if (node != kNone && launches_block()) call.stall_until([node] { return gpu().is_done(node); });
+    if (node != kNone && launches_block()) call.stall_for(node);
   } catch (const Status&) {
     if (stream->captured.capture) stream->captured.capture->invalidated = true;
     throw;

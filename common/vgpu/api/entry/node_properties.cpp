@@ -4,9 +4,12 @@
 #include <cstdio>
 
 #include "vgpu/api/call.hpp"
+#include "vgpu/api/gpu.hpp"
 #include "vgpu/api/graph.hpp"
 #include "vgpu/api/kernel_run.hpp"
+#include "vgpu/api/transfer.hpp"
 
+using namespace overlap;
 using namespace overlap::vgpu::api;
 
 namespace {
@@ -69,6 +72,53 @@ cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t node, cudaKernelNodePar
                             {launch.block.x, launch.block.y, launch.block.z},
                             static_cast<unsigned>(launch.shared_bytes),
                             arguments.data()};
+  });
+}
+
+cudaError_t cudaGraphMemcpyNodeGetParams(cudaGraphNode_t node, cudaMemcpy3DParms* parameters) {
+  return serve(__func__,
+               [&](ApiCall&) { required(parameters) = parameters_of(command_in<Copy>(node)); });
+}
+
+cudaError_t cudaGraphMemsetNodeGetParams(cudaGraphNode_t node, cudaMemsetParams* parameters) {
+  return serve(__func__, [&](ApiCall&) {
+    const Fill& fill = command_in<Fill>(node);
+    required(parameters) = {
+        pointer_to(fill.to.address),          fill.to.row_pitch,
+        static_cast<unsigned>(fill.value),    static_cast<unsigned>(fill.value_bytes),
+        fill.extent.width / fill.value_bytes, fill.extent.height};
+  });
+}
+
+cudaError_t cudaGraphHostNodeGetParams(cudaGraphNode_t node, cudaHostNodeParams* parameters) {
+  return serve(__func__,
+               [&](ApiCall&) { required(parameters) = command_in<HostFunction>(node).given; });
+}
+
+cudaError_t cudaGraphEventRecordNodeGetEvent(cudaGraphNode_t node, cudaEvent_t* event) {
+  return serve(__func__,
+               [&](ApiCall&) { required(event) = command_in<RecordEvent>(node).event->handle; });
+}
+
+cudaError_t cudaGraphEventWaitNodeGetEvent(cudaGraphNode_t node, cudaEvent_t* event) {
+  return serve(__func__,
+               [&](ApiCall&) { required(event) = command_in<WaitEvent>(node).event->handle; });
+}
+
+cudaError_t cudaGraphMemAllocNodeGetParams(cudaGraphNode_t node,
+                                           cudaMemAllocNodeParams* parameters) {
+  return serve(__func__, [&](ApiCall&) {
+    const ByteRange range = gpu().memory.find(command_in<PoolAllocate>(node).address)->range;
+    required(parameters) = {.poolProps = {.allocType = cudaMemAllocationTypePinned,
+                                          .location = {cudaMemLocationTypeDevice}},
+                            .bytesize = range.bytes,
+                            .dptr = pointer_to(range.address)};
+  });
+}
+
+cudaError_t cudaGraphMemFreeNodeGetParams(cudaGraphNode_t node, void* pointer) {
+  return serve(__func__, [&](ApiCall&) {
+    required(static_cast<void**>(pointer)) = pointer_to(command_in<PoolFree>(node).address);
   });
 }
 

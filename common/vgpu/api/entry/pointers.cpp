@@ -40,6 +40,7 @@ void write_pointer_attribute(void* data, CUpointer_attribute attribute, CUdevice
     case CU_POINTER_ATTRIBUTE_RANGE_SIZE: return write_as(data, known.range.bytes);
     case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
       return write_as(data, known.pool ? known.pool->handle : nullptr);
+    case CU_POINTER_ATTRIBUTE_MAPPED: return write_as<int>(data, found != nullptr);
     default: refuse(fmt::format("CUpointer_attribute {}", static_cast<int>(attribute)));
   }
 }
@@ -108,7 +109,9 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
 
 CUresult cuPointerGetAttribute(void* data, CUpointer_attribute attribute, CUdeviceptr address) {
   return serve(__func__, [&](ApiCall&) {
-    require(live_allocation_at(address) != nullptr);
+    const Allocation* found = live_allocation_at(address);
+    require(found != nullptr);
+    require(attribute != CU_POINTER_ATTRIBUTE_HOST_POINTER || found->kind != MemoryKind::device);
     write_pointer_attribute(data, attribute, address);
   });
 }

@@ -7,6 +7,9 @@ using namespace overlap::vgpu::api;
 
 namespace {
 
+/// A pool grows by this much at a time, so its limit is rounded up to it.
+constexpr std::uint64_t kPoolStep = 32 << 20;
+
 struct DevicePools {
   std::shared_ptr<Pool> initial = gpu().pools.create();
   std::shared_ptr<Pool> current = initial;
@@ -22,7 +25,8 @@ void* allocate_in_stream(ApiCall& call, std::size_t bytes, const std::shared_ptr
                          StreamState& stream) {
   if (bytes == 0) return nullptr;
   if (!is_capturing(stream)) forbid_strict_capture();
-  const PoolAllocate command = make_pool_allocate(bytes, is_capturing(stream) ? nullptr : pool);
+  const PoolAllocate command = is_capturing(stream) ? make_graph_allocate(bytes, *stream.context)
+                                                    : make_pool_allocate(bytes, pool);
   issue(call, stream, command);
   return pointer_to(command.address);
 }
@@ -65,7 +69,10 @@ cudaError_t cudaFreeAsync(void* pointer, cudaStream_t handle) {
     if (pointer == nullptr) return;
     const Allocation& allocation = gpu().memory.starting_at(pointer);
     require(allocation.kind == MemoryKind::device && allocation.origin != Origin::variable);
-    require(is_capturing(stream) ? allocation.origin == Origin::graph : allocation.counted);
+    if (!is_capturing(stream)) {
+      forbid_strict_capture();
+      require(allocation.counted);
+    }
     issue(call, stream, PoolFree{address_of(pointer)});
   });
 }
@@ -84,14 +91,10 @@ cudaError_t cudaDeviceSetMemPool(int device, cudaMemPool_t pool) {
 
 cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties) {
   return serve(__func__, [&](ApiCall&) {
-    const cudaMemPoolProps& wanted = required(properties);
-    require(wanted.allocType != cudaMemAllocationTypeInvalid);
-    if (wanted.allocType != cudaMemAllocationTypePinned ||
-        wanted.location.type != cudaMemLocationTypeDevice) {
-      refuse("A pool of host or managed memory");
-    }
-    require(wanted.location.id == 0);
-    required(pool) = gpu().pools.create()->handle;
+    check_pool_properties(required(properties));
+    const auto created = gpu().pools.create();
+    created->most_bytes = round_up(properties->maxSize, kPoolStep);
+    required(pool) = created->handle;
   });
 }
 
@@ -121,7 +124,7 @@ cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t handle, cudaMemPoolAttr attrib
     const std::uint64_t wanted = required(static_cast<std::uint64_t*>(value));
     std::uint64_t& count = byte_count(pool, attribute);
     require(&count == &pool.release_threshold || (&count == &pool.most_used_bytes && wanted == 0));
-    count = wanted;
+    count = &count == &pool.most_used_bytes ? pool.used_bytes : wanted;
   });
 }
 
@@ -132,6 +135,19 @@ cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t handle, cudaMemPoolAttr attrib
       required(static_cast<int*>(value)) = !pool.reuse_forbidden[attribute];
     } else {
       required(static_cast<std::uint64_t*>(value)) = byte_count(pool, attribute);
+    }
+  });
+}
+
+// There is one device, and it cannot be kept from its own pool.
+cudaError_t cudaMemPoolSetAccess(cudaMemPool_t pool, const cudaMemAccessDesc* grants,
+                                 size_t count) {
+  return serve(__func__, [&](ApiCall&) {
+    gpu().pools.at(pool);
+    for (std::size_t i = 0; i < count; ++i) {
+      require(grants != nullptr && grants[i].location.type == cudaMemLocationTypeDevice);
+      check_device(grants[i].location.id);
+      require(grants[i].flags == cudaMemAccessFlagsProtReadWrite, cudaErrorInvalidDevice);
     }
   });
 }

@@ -21,6 +21,17 @@ Status set_3d(const Form& form, cudaPitchedPtr to, cudaExtent extent, int value)
                    {extent.width, extent.height, extent.depth}, value);
 }
 
+template <class Value>
+Status write_value(const char* name, CUstream stream, CUdeviceptr to, Value value, unsigned flags) {
+  return serve(name, [&](ApiCall& call) {
+    require(flags == CU_STREAM_WRITE_VALUE_DEFAULT);
+    Fill fill = make_fill({to}, {1}, value, sizeof value);
+    require(fill.to.kind != overlap::MemoryKind::managed);
+    fill.is_flag = true;
+    issue_fill(call, async(name, stream), fill);
+  });
+}
+
 }  // namespace
 
 cudaError_t cudaMemset(void* to, int value, size_t bytes) {
@@ -101,4 +112,12 @@ CUresult cuMemsetD2D32(CUdeviceptr to, size_t pitch, unsigned int value, size_t 
 CUresult cuMemsetD2D32Async(CUdeviceptr to, size_t pitch, unsigned int value, size_t width,
                             size_t height, CUstream stream) {
   return set_box(async(__func__, stream), {to, pitch}, {width, height}, value);
+}
+
+CUresult cuStreamWriteValue32(CUstream stream, CUdeviceptr to, cuuint32_t value, unsigned flags) {
+  return write_value(__func__, stream, to, value, flags);
+}
+
+CUresult cuStreamWriteValue64(CUstream stream, CUdeviceptr to, cuuint64_t value, unsigned flags) {
+  return write_value(__func__, stream, to, value, flags);
 }

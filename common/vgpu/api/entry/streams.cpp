@@ -14,6 +14,13 @@ std::vector<Node> awaited_in(StreamState& stream) {
   return host::ordering().awaited_by_stream_sync(stream.index);
 }
 
+/// For questions that a stream does not answer while it is being captured.
+const StreamState& uncaptured(ApiCall& call, cudaStream_t handle) {
+  StreamState& stream = call.stream(handle);
+  if (stream.captured.capture) forbid_capture(stream);
+  return stream;
+}
+
 /// Once the stream's work has ended, its managed memory is attached as it was when allocated.
 void detach_memory(ApiCall& call, StreamState& stream) {
   for (const std::uint64_t address : stream.attached) {
@@ -59,8 +66,10 @@ cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, i
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
   return serve(__func__, [&](ApiCall& call) {
     StreamState& state = *gpu().streams.at(stream);
+    abandon_capture(state);
     detach_memory(call, state);
     call.describe(CallKind::other, &state);
+    gpu().junctions.destroy_stream(state.index);
     gpu().streams.destroy(stream);
   });
 }
@@ -71,18 +80,18 @@ cudaError_t cudaStreamGetPriority(cudaStream_t stream, int* priority) {
 
 cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned* flags) {
   return serve(__func__, [&](ApiCall& call) {
-    const bool apart = call.stream(stream).kind == StreamKind::non_blocking;
+    const bool apart = uncaptured(call, stream).kind == StreamKind::non_blocking;
     required(flags) = apart ? cudaStreamNonBlocking : cudaStreamDefault;
   });
 }
 
 cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long* id) {
-  return serve(__func__, [&](ApiCall& call) { required(id) = call.stream(stream).index + 1; });
+  return serve(__func__, [&](ApiCall& call) { required(id) = uncaptured(call, stream).index + 1; });
 }
 
 cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* device) {
   return serve(__func__, [&](ApiCall& call) {
-    call.stream(stream);
+    uncaptured(call, stream);
     required(device) = 0;
   });
 }

@@ -166,10 +166,58 @@ void green_context_events() {
   EXPECT_EQ(host[1], 12);
 }
 
+void context_events() {
+  const Gate gate;
+  const auto producer = new_stream(), bystander = new_stream();
+  const auto all_done = new_event();
+  int* cells = device_cells(3);
+  CUcontext context;
+  OK(cuCtxGetCurrent(&context));
+  gate.hold(producer);
+  for (int i = 0; i < 3; ++i) store<<<1, 1, 0, producer>>>(cells + i, 10);
+  OK(cuCtxRecordEvent(context, all_done));
+  OK(cudaStreamSynchronize(bystander));
+  EXPECT_EQ(cudaEventQuery(all_done), cudaErrorNotReady);
+  OK(cuCtxWaitEvent(context, all_done));
+  add<<<1, 1, 0, bystander>>>(cells, 1);
+  add<<<1, 1, 0, cudaStreamPerThread>>>(cells + 1, 1);
+  add<<<1, 1>>>(cells + 2, 1);
+  gate.open();
+  for (int i = 0; i < 3; ++i) EXPECT_EQ(value_of(cells + i), 11);
+}
+
+void written_values() {
+  const auto stream = new_stream();
+  int* pinned;
+  OK(cudaMallocHost(&pinned, 4 * sizeof(int)));
+  const auto address = reinterpret_cast<CUdeviceptr>(pinned);
+  const volatile int& flag = pinned[0] = 0;
+  store<<<1, 1, 0, stream>>>(pinned + 1, 7);
+  OK(cuStreamWriteValue64(stream, address + 8, 5ULL << 32, 0));
+  OK(cuStreamWriteValue32(stream, address, 1, 0));
+  while (flag == 0 && failures == 0) continue;
+  EXPECT(pinned[1] == 7 && pinned[2] == 0 && pinned[3] == 5);
+  EXPECT_EQ(cuStreamWriteValue32(stream, address, 1, 64), CUDA_ERROR_INVALID_VALUE);
+}
+
 void pitched_sets() {
   int* cells = device_cells(8);
   OK(cuMemsetD2D32(reinterpret_cast<CUdeviceptr>(cells), 4 * sizeof(int), 7, 3, 2));
   for (int i = 0; i < 8; ++i) EXPECT_EQ(value_of(cells + i), i % 4 < 3 ? 7 : 0);
+
+  int corners[2] = {};
+  CUDA_MEMCPY3D copy{};
+  copy.srcMemoryType = CU_MEMORYTYPE_DEVICE;
+  copy.srcDevice = reinterpret_cast<CUdeviceptr>(cells);
+  copy.srcPitch = 2 * sizeof(int);
+  copy.srcHeight = copy.Depth = 2;
+  copy.srcY = copy.dstHeight = copy.Height = 1;
+  copy.dstMemoryType = CU_MEMORYTYPE_HOST;
+  copy.dstHost = corners;
+  copy.dstPitch = copy.WidthInBytes = sizeof(int);
+  OK(cuMemcpy3D(&copy));
+  EXPECT(corners[0] == 7 && corners[1] == 7);
+  EXPECT_EQ(cuMemsetD2D32(copy.srcDevice, 14, 0, 3, 2), CUDA_ERROR_INVALID_VALUE);
 }
 
 void entry_points() {
@@ -190,6 +238,8 @@ int main(int argc, char** argv) {
                         {"modules", modules},
                         {"green_contexts", green_contexts},
                         {"green_context_events", green_context_events},
+                        {"context_events", context_events},
+                        {"written_values", written_values},
                         {"pitched_sets", pitched_sets},
                         {"entry_points", entry_points}});
 }

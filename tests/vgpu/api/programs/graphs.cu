@@ -1,147 +1,10 @@
-#include "scenario.cuh"
+#include "graphs.cuh"
 
-constexpr auto kGlobal = cudaStreamCaptureModeGlobal;
-
-cudaGraph_t end_capture(cudaStream_t stream) {
-  cudaGraph_t graph = nullptr;
-  OK(cudaStreamEndCapture(stream, &graph));
-  return graph;
-}
-
-cudaGraphExec_t instantiate(cudaGraph_t graph) {
-  cudaGraphExec_t executable = nullptr;
-  OK(cudaGraphInstantiate(&executable, graph));
-  return executable;
-}
-
-size_t node_count(cudaGraph_t graph) {
-  size_t count = 0;
-  OK(cudaGraphGetNodes(graph, nullptr, &count));
-  return count;
-}
-
-cudaStreamCaptureStatus status_of(cudaStream_t stream) {
-  auto status = cudaStreamCaptureStatusNone;
-  OK(cudaStreamIsCapturing(stream, &status));
-  return status;
-}
-
-void follow(cudaStream_t follower, cudaStream_t leader) {
-  const auto event = new_event(cudaEventDisableTiming);
-  OK(cudaEventRecord(event, leader));
-  OK(cudaStreamWaitEvent(follower, event));
-  OK(cudaEventDestroy(event));
-}
-
-void expect_invalidated(cudaStream_t stream) {
-  cudaGraph_t graph = nullptr;
-  EXPECT_EQ(status_of(stream), cudaStreamCaptureStatusInvalidated);
-  FAILS(cudaStreamEndCapture(stream, &graph), cudaErrorStreamCaptureInvalidated);
-  EXPECT(graph == nullptr);
-  EXPECT_EQ(status_of(stream), cudaStreamCaptureStatusNone);
-}
-
-void fork_and_join() {
-  const auto origin = new_stream(), side = new_stream(), outside = new_stream();
-  int* cells = device_cells(3);
-  OK(cudaStreamBeginCapture(origin, kGlobal));
-  add<<<1, 1, 0, origin>>>(cells, 1);
-  follow(side, origin);
-  EXPECT_EQ(status_of(side), cudaStreamCaptureStatusActive);
-  add<<<1, 1, 0, origin>>>(cells, 1);
-  add<<<1, 1, 0, side>>>(cells + 1, 5);
-  add<<<1, 1, 0, outside>>>(cells + 2, 7);
-  follow(origin, side);
-  add<<<1, 1, 0, origin>>>(cells + 1, 1);
-  const auto graph = end_capture(origin);
-  EXPECT_EQ(node_count(graph), 4);
-  EXPECT_EQ(value_of(cells), 0);
-  const auto executable = instantiate(graph);
-  OK(cudaGraphDestroy(graph));
-  OK(cudaGraphLaunch(executable, origin));
-  OK(cudaGraphLaunch(executable, side));
-  OK(cudaGraphExecDestroy(executable));
-  EXPECT_EQ(value_of(cells), 4);
-  EXPECT_EQ(value_of(cells + 1), 12);
-  EXPECT_EQ(value_of(cells + 2), 7);
-}
-
-void unjoined_fork() {
-  const auto origin = new_stream(), side = new_stream();
-  int* cell = device_cells();
-  cudaGraph_t graph = nullptr;
-  OK(cudaStreamBeginCapture(origin, kGlobal));
-  follow(side, origin);
-  add<<<1, 1, 0, side>>>(cell, 1);
-  FAILS(cudaStreamEndCapture(origin, &graph), cudaErrorStreamCaptureUnjoined);
-  EXPECT(graph == nullptr);
-  EXPECT_EQ(status_of(origin), cudaStreamCaptureStatusNone);
-  EXPECT_EQ(status_of(side), cudaStreamCaptureStatusNone);
-  FAILS(cudaGraphLaunch(nullptr, origin), cudaErrorInvalidValue);
-  cudaGraphExec_t executable;
-  FAILS(cudaGraphInstantiate(&executable, graph), cudaErrorInvalidValue);
-
-  OK(cudaStreamBeginCapture(origin, kGlobal));
-  add<<<1, 1, 0, origin>>>(cell, 1);
-  follow(side, origin);
-  EXPECT_EQ(node_count(end_capture(origin)), 1);
-
-  OK(cudaStreamBeginCapture(origin, kGlobal));
-  follow(side, origin);
-  FAILS(cudaStreamEndCapture(side, &graph), cudaErrorStreamCaptureUnmatched);
-  expect_invalidated(origin);
-}
-
-void forbidden_in_capture() {
-  const auto stream = new_stream(), blocking = new_stream(cudaStreamDefault);
-  const auto event = new_event(), earlier = new_event();
-  int *cell = device_cells(), *more, value;
-  cudaGraph_t graph;
-  FAILS(cudaStreamBeginCapture(cudaStreamLegacy, kGlobal), cudaErrorStreamCaptureUnsupported);
-  FAILS(cudaStreamEndCapture(stream, &graph), cudaErrorIllegalState);
-
-  OK(cudaStreamBeginCapture(stream, kGlobal));
-  FAILS(cudaStreamBeginCapture(stream, kGlobal), cudaErrorIllegalState);
-  FAILS(cudaStreamSynchronize(stream), cudaErrorStreamCaptureUnsupported);
-  add<<<1, 1, 0, stream>>>(cell, 1);
-  EXPECT_EQ(cudaGetLastError(), cudaErrorStreamCaptureInvalidated);
-  expect_invalidated(stream);
-
-  OK(cudaStreamBeginCapture(blocking, kGlobal));
-  add<<<1, 1>>>(cell, 1);
-  EXPECT_EQ(cudaGetLastError(), cudaErrorStreamCaptureImplicit);
-  expect_invalidated(blocking);
-
-  OK(cudaStreamBeginCapture(stream, kGlobal));
-  add<<<1, 1>>>(cell, 1);
-  OK(cudaMemcpy(&value, cell, sizeof value, cudaMemcpyDefault));
-  EXPECT_EQ(node_count(end_capture(stream)), 0);
-  EXPECT_EQ(value, 1);
-
-  OK(cudaStreamBeginCapture(stream, kGlobal));
-  FAILS(cudaMalloc(&more, 4), cudaErrorStreamCaptureUnsupported);
-  expect_invalidated(stream);
-
-  OK(cudaStreamBeginCapture(stream, kGlobal));
-  FAILS(cudaStreamSynchronize(blocking), cudaErrorStreamCaptureUnsupported);
-  expect_invalidated(stream);
-
-  OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed));
-  OK(cudaMalloc(&more, 4));
-  FAILS(cudaDeviceSynchronize(), cudaErrorStreamCaptureUnsupported);
-  expect_invalidated(stream);
-
-  OK(cudaEventRecord(earlier, blocking));
-  OK(cudaStreamBeginCapture(stream, kGlobal));
-  FAILS(cudaStreamWaitEvent(stream, earlier), cudaErrorStreamCaptureIsolation);
-  expect_invalidated(stream);
-
-  OK(cudaStreamBeginCapture(stream, kGlobal));
-  OK(cudaEventRecord(event, stream));
-  FAILS(cudaEventSynchronize(event), cudaErrorCapturedEvent);
-  expect_invalidated(stream);
-  FAILS(cudaEventQuery(event), cudaErrorInvalidValue);
-  FAILS(cudaStreamWaitEvent(stream, event), cudaErrorInvalidValue);
+cudaGraphNode_t node_at(cudaGraph_t graph, size_t index) {
+  cudaGraphNode_t nodes[8];
+  size_t count = 8;
+  OK(cudaGraphGetNodes(graph, nodes, &count));
+  return nodes[index];
 }
 
 void built_by_hand() {
@@ -198,6 +61,111 @@ void updates() {
   EXPECT_EQ(value_of(cell), 22);
 }
 
+void update_rules() {
+  const auto stream = new_stream(), side = new_stream();
+  int *cells = device_cells(2), *pinned;
+  OK(cudaMallocHost(&pinned, 2 * sizeof(int)));
+  const auto branches = [&](int amount, bool side_first) {
+    return captured(stream, [&] {
+      follow(side, stream);
+      if (side_first) add<<<1, 1, 0, side>>>(cells, amount);
+      OK(cudaMemsetAsync(cells + 1, 0, sizeof(int), stream));
+      if (!side_first) add<<<1, 1, 0, side>>>(cells, amount);
+      follow(stream, side);
+    });
+  };
+  cudaGraphExecUpdateResultInfo info;
+  const auto forked = instantiate(branches(1, false));
+  OK(cudaGraphExecUpdate(forked, branches(5, true), &info));
+  OK(cudaGraphLaunch(forked, stream));
+  EXPECT_EQ(value_of(cells), 5);
+
+  const auto copying = [&](size_t rows) {
+    return captured(stream, [&] {
+      OK(cudaMemcpy2DAsync(cells, 4, pinned, 4, 2, rows, cudaMemcpyDefault, stream));
+    });
+  };
+  const auto executable = instantiate(copying(1));
+  const auto pitched = copying(2);
+  OK(cudaGraphExecUpdate(executable, copying(1), &info));
+  FAILS(cudaGraphExecUpdate(executable, pitched, &info), cudaErrorGraphExecUpdateFailure);
+  EXPECT_EQ(info.result, cudaGraphExecUpdateErrorParametersChanged);
+  EXPECT(info.errorNode == node_at(pitched, 0));
+
+  const auto allocating = [&] {
+    return captured(stream, [&] { OK(cudaMallocAsync(&cells, 4, stream)); });
+  };
+  FAILS(cudaGraphExecUpdate(instantiate(allocating()), allocating(), &info),
+        cudaErrorGraphExecUpdateFailure);
+}
+
+void edited_nodes() {
+  const auto stream = new_stream();
+  const auto first = new_event(), second = new_event();
+  int *cells = device_cells(2), *pinned;
+  OK(cudaMallocHost(&pinned, sizeof(int)));
+  const auto adding = [&](int amount) {
+    return captured(stream, [&] { add<<<1, 1, 0, stream>>>(cells + 1, amount); });
+  };
+  const auto graph = captured(stream, [&] {
+    OK(cudaMemsetAsync(cells + 1, 0, sizeof(int), stream));
+    OK(cudaMemcpyAsync(pinned, cells, sizeof(int), cudaMemcpyDefault, stream));
+    OK(cudaEventRecordWithFlags(first, stream, cudaEventRecordExternal));
+  });
+  const cudaGraphNode_t set = node_at(graph, 0), copy = node_at(graph, 1), twice[] = {set, set};
+  cudaGraphNode_t child;
+  FAILS(cudaGraphAddEmptyNode(&child, graph, twice, 2), cudaErrorInvalidValue);
+  OK(cudaGraphAddChildGraphNode(&child, graph, &set, 1, adding(1)));
+  OK(cudaGraphAddDependencies(graph, &child, &copy, FROM_CUDA_13(nullptr, ) 1));
+  const auto executable = instantiate(graph);
+
+  cudaMemsetParams fill;
+  cudaMemcpy3DParms download;
+  cudaEvent_t event;
+  OK(cudaGraphMemsetNodeGetParams(set, &fill));
+  fill.value = 1;
+  OK(cudaGraphExecMemsetNodeSetParams(executable, set, &fill));
+  OK(cudaGraphMemcpyNodeGetParams(copy, &download));
+  download.srcPtr.ptr = cells + 1;
+  OK(cudaGraphExecMemcpyNodeSetParams(executable, copy, &download));
+  OK(cudaGraphExecChildGraphNodeSetParams(executable, child, adding(2)));
+  OK(cudaGraphEventRecordNodeGetEvent(node_at(graph, 2), &event));
+  EXPECT(event == first);
+  OK(cudaGraphExecEventRecordNodeSetEvent(executable, node_at(graph, 2), second));
+  OK(cudaGraphLaunch(executable, stream));
+  OK(cudaEventSynchronize(second));
+  EXPECT_EQ(*pinned, 0x01010103);
+
+  FAILS(cudaGraphAddMemcpyNode1D(&child, graph, nullptr, 0, cells, pinned, 0, cudaMemcpyDefault),
+        cudaErrorInvalidValue);
+  OK(cudaGraphAddDependencies(graph, &copy, &set, FROM_CUDA_13(nullptr, ) 1));
+  cudaGraphExec_t cyclic;
+  cudaGraphInstantiateParams outcome{};
+  FAILS(cudaGraphInstantiateWithParams(&cyclic, graph, &outcome), cudaErrorInvalidValue);
+  EXPECT(outcome.result_out == cudaGraphInstantiateInvalidStructure &&
+         outcome.errNode_out != nullptr);
+}
+
+void uploads_and_downloads() {
+  const Gate gate;
+  const auto first = new_stream(), second = new_stream();
+  int *cell = device_cells(), pageable = 0;
+  const auto adding = instantiate(captured(first, [&] { add<<<1, 1, 0, first>>>(cell, 1); }));
+  const auto download = instantiate(captured(second, [&] {
+    OK(cudaMemcpyAsync(&pageable, cell, sizeof(int), cudaMemcpyDefault, second));
+  }));
+  OK(cudaGraphLaunch(adding, first));
+  gate.hold(first);
+  OK(cudaGraphLaunch(adding, first));
+  OK(cudaGraphUpload(adding, second));
+  EXPECT_EQ(cudaStreamQuery(second), cudaErrorNotReady);
+  gate.open();
+  OK(cudaGraphLaunch(download, second));
+  OK(cudaStreamQuery(first));
+  OK(cudaStreamSynchronize(second));
+  EXPECT_EQ(pageable, 2);
+}
+
 void memory_and_events() {
   const auto stream = new_stream();
   const auto start = new_event(), stop = new_event();
@@ -220,12 +188,45 @@ void memory_and_events() {
   EXPECT(ms > 0);
 }
 
+void graph_memory() {
+  const auto stream = new_stream();
+  int* cell;
+  cudaGraph_t other;
+  cudaGraphNode_t node;
+  cudaGraphExec_t again;
+  const auto graph = captured(stream, [&] {
+    OK(cudaMallocAsync(&cell, sizeof(int), stream));
+    store<<<1, 1, 0, stream>>>(cell, 3);
+  });
+  const auto executable = instantiate(graph);
+  FAILS(cudaGraphInstantiate(&again, graph), cudaErrorNotSupported);
+  FAILS(cudaGraphClone(&other, graph), cudaErrorNotSupported);
+  FAILS(cudaGraphDestroyNode(node_at(graph, 1)), cudaErrorNotSupported);
+  OK(cudaGraphLaunch(executable, stream));
+  FAILS(cudaGraphLaunch(executable, stream), cudaErrorInvalidValue);
+
+  other = captured(stream, [&] { OK(cudaFreeAsync(cell, stream)); });
+  FAILS(cudaGraphAddMemFreeNode(&node, other, nullptr, 0, cell), cudaErrorInvalidValue);
+  OK(cudaGraphLaunch(instantiate(other), stream));
+  OK(cudaGraphLaunch(executable, stream));
+  OK(cudaFreeAsync(cell, stream));
+  OK(cudaGraphExecDestroy(executable));
+
+  OK(cudaGraphInstantiate(&again, graph, cudaGraphInstantiateFlagAutoFreeOnLaunch));
+  for (int i = 0; i < 2; ++i) OK(cudaGraphLaunch(again, stream));
+  OK(cudaGraphExecDestroy(again));
+  OK(cudaGraphDestroy(graph));
+  EXPECT_EQ(value_of(cell), 3);
+  OK(cudaFree(cell));
+}
+
 int main(int argc, char** argv) {
   return run_scenarios(argc, argv,
-                       {{"fork_and_join", fork_and_join},
-                        {"unjoined_fork", unjoined_fork},
-                        {"forbidden_in_capture", forbidden_in_capture},
-                        {"built_by_hand", built_by_hand},
+                       {{"built_by_hand", built_by_hand},
                         {"updates", updates},
-                        {"memory_and_events", memory_and_events}});
+                        {"update_rules", update_rules},
+                        {"edited_nodes", edited_nodes},
+                        {"uploads_and_downloads", uploads_and_downloads},
+                        {"memory_and_events", memory_and_events},
+                        {"graph_memory", graph_memory}});
 }

@@ -91,6 +91,13 @@ void pitched_copies() {
   down.kind = cudaMemcpyDeviceToHost;
   OK(cudaMemcpy3D(&down));
   OK(std::memcmp(back, "+no\0+qr", 8));
+  down.srcPos = {0, 2, 0};
+  FAILS(cudaMemcpy3D(&down), cudaErrorInvalidValue);
+  down.srcPos = {down.srcPtr.pitch - 2, 0, 0};
+  FAILS(cudaMemcpy3D(&down), cudaErrorInvalidValue);
+  FAILS(cudaMemset3D(up.dstPtr, 0, {4, 4, 1}), cudaErrorInvalidValue);
+  FAILS(cudaMemset2D(plane, 2, 0, 4, 2), cudaErrorInvalidValue);
+  OK(cudaMemset2D(plane, 2, 0, 4, 1));
 }
 
 void symbols() {
@@ -124,6 +131,8 @@ void registered() {
   OK(cudaDeviceSynchronize());
   EXPECT_EQ(host[2], 8);
   FAILS(cudaFreeHost(host), cudaErrorInvalidValue);
+  FAILS(cudaHostUnregister(host + 1), cudaErrorInvalidValue);
+  FAILS(cudaHostRegister(device_cells(), 4, 0), cudaErrorInvalidValue);
   OK(cudaHostUnregister(host));
   FAILS(cudaHostUnregister(host), cudaErrorHostMemoryNotRegistered);
   EXPECT_EQ(host[2], 8);
@@ -154,6 +163,45 @@ void pools() {
   FAILS(cudaMemPoolDestroy(pool), cudaErrorInvalidValue);
 }
 
+void limited_pool() {
+  constexpr size_t kMebibyte = 1 << 20;
+  const auto stream = new_stream();
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location = {cudaMemLocationTypeDevice, 0};
+  properties.maxSize = 64 * kMebibyte;
+  const cudaMemAccessDesc access{properties.location, cudaMemAccessFlagsProtReadWrite};
+  cudaMemPool_t pool;
+  void *first, *second;
+  OK(cudaMemPoolCreate(&pool, &properties));
+  OK(cudaMemPoolSetAccess(pool, &access, 1));
+  OK(cudaMallocFromPoolAsync(&first, 48 * kMebibyte, pool, stream));
+  FAILS(cudaMallocFromPoolAsync(&second, 48 * kMebibyte, pool, stream), cudaErrorMemoryAllocation);
+  OK(cudaMallocFromPoolAsync(&second, 16 * kMebibyte, pool, stream));
+  OK(cudaFreeAsync(first, stream));
+  unsigned long long most_used = 0;
+  OK(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrUsedMemHigh, &most_used));
+  OK(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemHigh, &most_used));
+  EXPECT_EQ(most_used, 16 * kMebibyte);
+}
+
+void batches() {
+  const auto stream = new_stream();
+  int *cells = device_cells(3), brief = 2;
+  store<<<1, 1, 0, stream>>>(cells, 1);
+  void *to[] = {cells + 1, cells + 2}, *from[] = {cells, &brief};
+  size_t bytes[] = {sizeof(int), sizeof(int)}, firsts[] = {0, 1};
+  cudaMemcpyAttributes orders[] = {{cudaMemcpySrcAccessOrderStream},
+                                   {cudaMemcpySrcAccessOrderDuringApiCall}};
+  OK(copy_batch(to, from, bytes, 2, orders, firsts, 2, stream));
+  brief = 0;
+  add<<<1, 1, 0, stream>>>(cells + 2, 10);
+  EXPECT(value_of(cells + 1) == 1 && value_of(cells + 2) == 12);
+  FAILS(copy_batch(to, from, bytes, 2, orders, firsts, 2, nullptr), cudaErrorInvalidValue);
+  orders[0] = {};
+  FAILS(copy_batch(to, from, bytes, 2, orders, firsts, 2, stream), cudaErrorInvalidValue);
+}
+
 void staged_upload() {
   const Gate gate;
   const auto stream = new_stream();
@@ -181,5 +229,7 @@ int main(int argc, char** argv) {
                         {"registered", registered},
                         {"pools", pools},
                         {"staged_upload", staged_upload},
+                        {"batches", batches},
+                        {"limited_pool", limited_pool},
                         {"fresh_memory", fresh_memory}});
 }

@@ -20,6 +20,12 @@ inline void expect_equal(long long actual, long long expected, const char* text,
 #define OK(call) expect_equal(call, 0, #call, __LINE__)
 #define FAILS(call, error) (expect_equal(call, error, #call, __LINE__), cudaGetLastError())
 
+#if CUDART_VERSION >= 13000
+#define FROM_CUDA_13(...) __VA_ARGS__
+#else
+#define FROM_CUDA_13(...)
+#endif
+
 struct Scenario {
   const char* name;
   void (*run)();
@@ -80,6 +86,17 @@ inline cudaEvent_t new_event(unsigned flags = cudaEventDefault) {
   cudaEvent_t event = nullptr;
   OK(cudaEventCreateWithFlags(&event, flags));
   return event;
+}
+
+inline cudaError_t copy_batch(void** to, void** from, size_t* bytes, size_t count,
+                              cudaMemcpyAttributes* attributes, size_t* firsts, size_t groups,
+                              cudaStream_t stream) {
+#if CUDART_VERSION >= 13000
+  return cudaMemcpyBatchAsync(to, from, bytes, count, attributes, firsts, groups, stream);
+#else
+  size_t failed;
+  return cudaMemcpyBatchAsync(to, from, bytes, count, attributes, firsts, groups, &failed, stream);
+#endif
 }
 
 /// Holds a stream until it is opened, so that an ordering is tested without a time threshold.

@@ -131,6 +131,9 @@ void per_thread_default() {
   EXPECT_EQ(cudaStreamQuery(cudaStreamLegacy), cudaErrorNotReady);
   gate.open();
   OK(cudaDeviceSynchronize());
+  OK(cudaStreamBeginCapture(nullptr, cudaStreamCaptureModeGlobal));
+  FAILS(cudaMemcpy(&value, cell, sizeof value, cudaMemcpyDefault),
+        cudaErrorStreamCaptureUnsupported);
 }
 
 void unfinished_at_exit() { store<<<1, 1>>>(device_cells(), 1); }

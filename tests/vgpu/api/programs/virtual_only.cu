@@ -46,6 +46,12 @@ void managed() {
   EXPECT_EQ(shared_total, 6);
 }
 
+void expect_little_memory() {
+  rusage usage;
+  getrusage(RUSAGE_SELF, &usage);
+  EXPECT(usage.ru_maxrss < 200 * 1024);
+}
+
 void untouched_memory() {
   constexpr size_t kBytes = size_t{60} << 30;
   int* cells;
@@ -56,9 +62,36 @@ void untouched_memory() {
     EXPECT_EQ(value_of(last), round);
     OK(cudaFree(cells));
   }
-  rusage usage;
-  getrusage(RUSAGE_SELF, &usage);
-  EXPECT(usage.ru_maxrss < 200 * 1024);
+  expect_little_memory();
+}
+
+void recaptured_scratch() {
+  constexpr size_t kBytes = 4 << 20;
+  const auto stream = new_stream();
+  for (int round = 0; round < 60; ++round) {
+    cudaGraph_t graph;
+    cudaGraphExec_t executable;
+    void* scratch;
+    OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    OK(cudaMallocAsync(&scratch, kBytes, stream));
+    OK(cudaMemsetAsync(scratch, 1, kBytes, stream));
+    OK(cudaFreeAsync(scratch, stream));
+    OK(cudaStreamEndCapture(stream, &graph));
+    OK(cudaGraphInstantiate(&executable, graph));
+    OK(cudaGraphLaunch(executable, stream));
+    OK(cudaGraphDestroy(graph));
+    OK(cudaGraphExecDestroy(executable));
+    OK(cudaStreamSynchronize(stream));
+  }
+  expect_little_memory();
+}
+
+void dependent_batch() {
+  int* cells = device_cells(3);
+  void *to[] = {cells + 1, cells + 2}, *from[] = {cells, cells + 1};
+  size_t bytes[] = {sizeof(int), sizeof(int)}, first = 0;
+  cudaMemcpyAttributes order{cudaMemcpySrcAccessOrderStream};
+  OK(copy_batch(to, from, bytes, 2, &order, &first, 1, new_stream()));
 }
 
 void unsupported_runtime() {
@@ -170,6 +203,8 @@ int main(int argc, char** argv) {
                         {"untouched_memory", untouched_memory},
                         {"unsupported_runtime", unsupported_runtime},
                         {"unsupported_driver", unsupported_driver},
+                        {"recaptured_scratch", recaptured_scratch},
+                        {"dependent_batch", dependent_batch},
                         {"overrun", overrun},
                         {"use_after_free", use_after_free},
                         {"use_after_pool_free", use_after_pool_free},
