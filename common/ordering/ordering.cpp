@@ -179,7 +179,6 @@ std::vector<Node> Ordering::awaited_by_event_sync(Index event) const {
 
 std::vector<Node> Ordering::awaited_by_device_sync(Index thread, Index context) {
   ContextState& state = context_state(context);
-  if (state.finished_before.size() <= thread) state.finished_before.resize(thread + 1);
   Node& finished_before = state.finished_before[thread];
   std::vector<Node> awaited;
   for (auto last = state.last_nodes.lower_bound(finished_before); last != state.last_nodes.end();

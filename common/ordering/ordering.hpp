@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <set>
 #include <span>
 #include <vector>
@@ -116,8 +117,8 @@ class Ordering {
   struct ContextState {
     std::vector<Index> green_contexts;
     Node last_legacy = kNone;
-    std::set<Node> last_nodes;          ///< Of each stream.
-    std::vector<Node> finished_before;  ///< For each thread: it knows that lower nodes are done.
+    std::set<Node> last_nodes;              ///< Of each stream.
+    std::map<Index, Node> finished_before;  ///< By thread: it knows that lower nodes are done.
   };
   struct ThreadState {
     Moment moment;

@@ -1,13 +1,22 @@
 #include "trace/validate.hpp"
 
+#include <algorithm>
+#include <initializer_list>
 #include <stdexcept>
 
 namespace overlap {
 namespace {
 
 /// Threads and events have no table, yet readers size arrays by their numbers.
-constexpr std::size_t kMostNumbered = std::size_t{1} << 24;
-constexpr int kMostSms = 4096;
+constexpr std::size_t kMostEvents = std::size_t{1} << 24;
+constexpr std::size_t kMostUnrecordedThreads = std::size_t{1} << 20;
+// Far beyond any GPU, and small enough that readers can multiply them.
+constexpr int kMostUnits = 4096;
+constexpr int kMostThreads = 1 << 14;
+constexpr int kMostSmBytes = 1 << 22;
+/// The calendar, which CUPTI's clock follows, reaches this in 2116.
+constexpr Nanoseconds kLatestTime = Nanoseconds{1} << 62;
+constexpr Nanoseconds kYear = Nanoseconds{366} * 24 * 3600 * 1'000'000'000;
 
 void require_index(Index index, std::size_t size, const char* what) {
   if (index >= size) throw std::runtime_error(std::string(what) + " is missing");
@@ -17,21 +26,73 @@ void allow_index(Index index, std::size_t size, const char* what) {
   if (index != kNone) require_index(index, size, what);
 }
 
+void require_within(std::initializer_list<std::int64_t> values, std::int64_t least,
+                    std::int64_t most, const char* what) {
+  for (const std::int64_t value : values) {
+    if (value < least || value > most)
+      throw std::runtime_error(std::string(what) + " is out of range");
+  }
+}
+
+void require_times(std::initializer_list<Nanoseconds> times) {
+  require_within(times, kNever, kLatestTime, "a time");
+}
+
+void validate_device(const Device& device) {
+  constexpr const char* kWhat = "a figure of the device";
+  require_within({device.compute_major, device.compute_minor, device.sm_count, device.blocks_per_sm,
+                  device.copy_engines, device.hardware_queues},
+                 0, kMostUnits, kWhat);
+  require_within({device.threads_per_sm}, 0, kMostThreads, kWhat);
+  require_within({device.registers_per_sm, device.shared_bytes_per_sm,
+                  device.shared_bytes_per_block, device.reserved_shared_bytes_per_block},
+                 0, kMostSmBytes, kWhat);
+}
+
+void validate_launch(const Trace& trace, const Launch& launch) {
+  require_index(launch.kernel, trace.kernels.size(), "a launch's kernel");
+  const Kernel& kernel = trace.kernels[launch.kernel];
+  require_within({kernel.registers_per_thread}, 0, kMostUnits, "a kernel's register count");
+  require_within({launch.threads_per_block}, 0, kMostThreads, "a block's size");
+  require_within({kernel.static_shared_bytes, launch.dynamic_shared_bytes, launch.carveout_bytes},
+                 0, kMostSmBytes, "a launch's shared memory");
+  require_within({launch.issue_demand, launch.memory_demand}, 0, kYear, "a launch's demand");
+}
+
 void validate_operation(const Trace& trace, const Operation& operation) {
   require_index(operation.call, trace.calls.size(), "an operation's call");
   require_index(operation.stream, trace.streams.size(), "an operation's stream");
-  if (operation.kind == OperationKind::kernel) {
-    require_index(operation.launch.kernel, trace.kernels.size(), "a launch's kernel");
-  }
+  require_times({operation.start, operation.end});
+  if (operation.kind == OperationKind::kernel) validate_launch(trace, operation.launch);
   for (const Index other : operation.conflicts) {
     require_index(other, trace.operations.size(), "a conflict's operation");
   }
 }
 
+/// Readers add and scale durations.
+void validate_span(const Trace& trace) {
+  Nanoseconds first = kLatestTime;
+  Nanoseconds last = 0;
+  const auto take_in = [&](const auto& records) {
+    for (const auto& record : records) {
+      for (const Nanoseconds time : {record.start, record.end}) {
+        if (time != kNever) first = std::min(first, time);
+        last = std::max(last, time);
+      }
+    }
+  };
+  take_in(trace.calls);
+  take_in(trace.operations);
+  take_in(trace.residencies);
+  if (last - first > kYear) throw std::runtime_error("its run lasts more than a year");
+}
+
 }  // namespace
 
 void validate(const Trace& trace) {
-  require_index(trace.device.sm_count, kMostSms, "the device's SM count");
+  const std::size_t most_threads =
+      trace.calls.size() + trace.operations.size() + kMostUnrecordedThreads;
+  validate_device(trace.device);
   for (const Site& site : trace.sites) {
     for (const CodeAddress& frame : site.stack) {
       allow_index(frame.binary, trace.names.size(), "a frame's binary");
@@ -39,6 +100,7 @@ void validate(const Trace& trace) {
   }
   for (const Context& context : trace.contexts) {
     allow_index(context.parent, trace.contexts.size(), "a context's parent");
+    require_within({context.sm_count}, 0, kMostUnits, "a context's SM count");
   }
   for (const Stream& stream : trace.streams) {
     allow_index(stream.context, trace.contexts.size(), "a stream's context");
@@ -46,30 +108,40 @@ void validate(const Trace& trace) {
   for (const Call& call : trace.calls) {
     require_index(call.name, trace.names.size(), "a call's name");
     allow_index(call.site, trace.sites.size(), "a call's site");
-    require_index(call.thread, kMostNumbered, "a call's thread");
+    require_index(call.thread, most_threads, "a call's thread");
     allow_index(call.stream, trace.streams.size(), "a call's stream");
-    allow_index(call.event, kMostNumbered, "a call's event");
+    allow_index(call.event, kMostEvents, "a call's event");
+    require_times({call.start, call.end});
   }
   for (const Operation& operation : trace.operations) validate_operation(trace, operation);
   for (const HostAccess& access : trace.host_accesses) {
     require_index(access.operation, trace.operations.size(), "a host access's operation");
-    require_index(access.thread, kMostNumbered, "a host access's thread");
+    require_index(access.thread, most_threads, "a host access's thread");
     allow_index(access.site, trace.sites.size(), "a host access's site");
+    require_times({access.time});
   }
-  for (const Load& load : trace.loads) allow_index(load.call, trace.calls.size(), "a load's call");
+  for (const Load& load : trace.loads) {
+    allow_index(load.call, trace.calls.size(), "a load's call");
+    require_times({load.start, load.end});
+  }
+  for (const Phase& phase : trace.phases) require_times({phase.start, phase.end});
   for (const Residency& residency : trace.residencies) {
     require_index(residency.operation, trace.operations.size(), "a residency's operation");
     require_index(residency.sm, trace.device.sm_count, "a residency's SM");
+    require_within({residency.blocks}, 0, kMostUnits, "a residency's block count");
+    require_times({residency.start, residency.end});
   }
   for (const FailedCall& failure : trace.failed_calls) {
     require_index(failure.call, trace.calls.size(), "a failure's call");
   }
   for (const Fault& fault : trace.faults) {
+    require_times({fault.time});
     for (const Index site : fault.sites) allow_index(site, trace.sites.size(), "a fault's site");
     for (const Index operation : fault.operations) {
-      allow_index(operation, trace.operations.size(), "a fault's operation");
+      require_index(operation, trace.operations.size(), "a fault's operation");
     }
   }
+  validate_span(trace);
 }
 
 }  // namespace overlap

@@ -19,8 +19,11 @@ Trace small_trace() {
   trace.streams = {{.priority = -5}};
   trace.kernels = {{.name = "k"}};
   trace.calls = {{.kind = CallKind::enqueue, .name = 0, .site = 0, .start = 1LL << 60}};
-  trace.operations = {
-      {.call = 0, .stream = 0, .start = 5, .launch = {.kernel = 0}, .ranges = {{~0ULL, 8}}}};
+  trace.operations = {{.call = 0,
+                       .stream = 0,
+                       .start = 1LL << 60,
+                       .launch = {.kernel = 0},
+                       .ranges = {{~0ULL, 8}}}};
   return trace;
 }
 
@@ -64,6 +67,22 @@ TEST_F(TraceFile, RefusesAnIndexOutsideItsTable) {
   trace.operations[0].launch.kernel = 1;
   save_trace(trace, path_);
   EXPECT_TRUE(throws_with("kernel is missing", [&] { load_trace(path_); }));
+}
+
+TEST_F(TraceFile, RefusesWhatWouldOverflowOrMisleadItsReaders) {
+  const auto refuses = [&](const char* words, auto spoil) {
+    Trace trace = small_trace();
+    spoil(trace);
+    save_trace(trace, path_);
+    return throws_with(words, [&] { load_trace(path_); });
+  };
+  EXPECT_TRUE(
+      refuses("register count", [](Trace& t) { t.kernels[0].registers_per_thread = 1 << 30; }));
+  EXPECT_TRUE(refuses("the device", [](Trace& t) { t.device.threads_per_sm = -1; }));
+  EXPECT_TRUE(refuses("thread", [](Trace& t) { t.calls[0].thread = 16'000'000; }));
+  EXPECT_TRUE(refuses("a time", [](Trace& t) { t.operations[0].end = INT64_MIN; }));
+  EXPECT_TRUE(refuses("a year", [](Trace& t) { t.operations[0].start = 5; }));
+  EXPECT_TRUE(refuses("fault's operation", [](Trace& t) { t.faults = {{.operations = {kNone}}}; }));
 }
 
 TEST_F(TraceFile, JournalIsReadableWhileOpenAndAcrossWindows) {
