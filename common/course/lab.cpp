@@ -15,8 +15,8 @@ Criterion read_criterion(const std::string& name, const YAML::Node& node, const 
   allow_keys(node, {"points", "threshold", "device", "hints"});
   Criterion criterion{
       .name = name,
-      .points = value_or(node, "points", 0.0),
-      .threshold = value_or(node, "threshold", 0.0),
+      .points = amount_in(node, "points").value_or(0),
+      .threshold = amount_in(node, "threshold").value_or(0),
       .device = value_or(node, "device", value_or<std::string>(part, "device", "")),
       .hints = value_or(node, "hints", value_or<Strings>(part, "hints", {})),
   };
@@ -31,9 +31,12 @@ Part read_part(const YAML::Node& node, const YAML::Node& lab) {
       .name = required(node, "name").as<std::string>(),
       .title = required(node, "title").as<std::string>(),
       .samples = value_or(node, "samples", value_or(lab, "samples", kDefaultSamples)),
-      .virtual_scale = value_or(node, "virtual_scale", value_or(lab, "virtual_scale", 1.0)),
+      .virtual_scale =
+          amount_in(node, "virtual_scale").value_or(amount_in(lab, "virtual_scale").value_or(1)),
       .fresh_process = value_or(node, "fresh_process", false),
   };
+  if (part.samples <= 0 || part.virtual_scale == 0)
+    reject(node, "`samples` and `virtual_scale` must be above 0");
   for (const auto& entry : required(node, "criteria")) {
     part.criteria.push_back(read_criterion(entry.first.Scalar(), entry.second, node));
   }

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
-
 #include "course/answer.hpp"
 #include "course/files.hpp"
 #include "course/installation.hpp"
@@ -22,14 +20,6 @@ Criterion* criterion_named(Lab& lab, const std::string& name) {
   return nullptr;
 }
 
-std::optional<double> read_amount(const YAML::Node& map, const char* key) {
-  if (!map[key]) return std::nullopt;
-  const auto amount = map[key].as<double>();
-  if (!std::isfinite(amount) || amount < 0)
-    reject(map[key], fmt::format("{} must be 0 or more", key));
-  return amount;
-}
-
 void read_changes(const std::string& lab_name, const YAML::Node& node, Rubric& rubric) {
   Lab lab = load_lab(lab_name);
   if (!node.IsMap()) reject(node, "expected `part.criterion: {points: 50}` here");
@@ -38,8 +28,8 @@ void read_changes(const std::string& lab_name, const YAML::Node& node, Rubric& r
     const Criterion* criterion = criterion_named(lab, name);
     if (criterion == nullptr) reject(entry.first, lab.name + " has no criterion `" + name + "`");
     allow_keys(entry.second, {"points", "threshold"});
-    rubric.changes.push_back({lab.name, name, read_amount(entry.second, "points"),
-                              read_amount(entry.second, "threshold")});
+    rubric.changes.push_back(
+        {lab.name, name, amount_in(entry.second, "points"), amount_in(entry.second, "threshold")});
     if (criterion->is_gate() && rubric.changes.back().points.value_or(0) != 0) {
       reject(entry.first, name + " is a gate, and can earn no points");
     }
@@ -82,7 +72,10 @@ Rubric load_rubric(const std::string& path) {
     allow_keys(root, {"device", "labs", "given"});
     rubric.given = value_or(root, "given", rubric.given);
     rubric.device = value_or<std::string>(root, "device", "");
-    for (const auto& entry : root["labs"]) {
+    const YAML::Node labs = root["labs"];
+    if (labs && !labs.IsMap() && !labs.IsNull())
+      reject(labs, "expected `LAB:` and its changes here");
+    for (const auto& entry : labs) {
       read_changes(find_lab(entry.first.Scalar()), entry.second, rubric);
     }
   });

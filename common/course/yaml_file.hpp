@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <optional>
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 
+#include "course/answer.hpp"
 #include "trace/whole_file.hpp"
 
 namespace overlap {
@@ -15,7 +18,8 @@ namespace overlap {
 /// Calls `read` with the file's root, and puts the file's name on whatever it throws.
 template <class Read>
 auto read_yaml(const std::string& path, Read read) {
-  const std::string text = read_file(path);
+  // yaml-cpp takes a file whose lines end in a lone carriage return for a single line.
+  const std::string text = make_answer(path, read_file(path)).text;
   try {
     return read(YAML::Load(text));
   } catch (const std::runtime_error& error) {
@@ -27,11 +31,13 @@ auto read_yaml(const std::string& path, Read read) {
   throw std::runtime_error("line " + std::to_string(node.Mark().line + 1) + ": " + why);
 }
 
-/// A misspelt key would otherwise change a grade without a word.
+/// A misspelt or repeated key would otherwise change a grade without a word.
 inline void allow_keys(const YAML::Node& map, std::initializer_list<std::string_view> keys) {
   if (!map.IsMap() && !map.IsNull()) reject(map, "expected `key: value` here");
+  std::set<std::string> seen;
   for (const auto& entry : map) {
     const std::string key = entry.first.Scalar();
+    if (!seen.insert(key).second) reject(entry.first, "`" + key + "` is given twice");
     if (std::ranges::count(keys, key) == 0) reject(entry.first, "unknown key `" + key + "`");
   }
 }
@@ -40,6 +46,17 @@ inline void allow_keys(const YAML::Node& map, std::initializer_list<std::string_
 template <class T>
 T value_or(const YAML::Node& map, const char* key, T fallback) {
   return map[key] ? map[key].as<T>() : fallback;
+}
+
+/// Points, a threshold or a scale.
+inline std::optional<double> amount_in(const YAML::Node& map, const char* key) {
+  constexpr double kMostAmount = 1e9;
+  if (!map[key]) return std::nullopt;
+  const auto amount = map[key].as<double>(-1);
+  if (!(amount >= 0 && amount <= kMostAmount)) {
+    reject(map, std::string("`") + key + "` must be 0 or more, and a plain number such as 0.7");
+  }
+  return amount;
 }
 
 inline YAML::Node required(const YAML::Node& map, const char* key) {

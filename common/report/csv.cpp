@@ -6,6 +6,8 @@
 namespace overlap {
 namespace {
 
+constexpr std::size_t kMostCells = 5'000'000;
+
 bool looks_like_formula(const std::string& cell) {
   if (cell.empty() || std::string_view("=+-@\t\r").find(cell.front()) == std::string_view::npos) {
     return false;
@@ -22,33 +24,48 @@ std::string quoted_cell(const std::string& text) {
   return quoted + '"';
 }
 
+/// Removes the first row from the text.
+CsvRow take_row(std::string_view& text, char delimiter, std::size_t number) {
+  CsvRow row(1);
+  bool quoting = false;
+  while (!text.empty()) {
+    const char letter = text.front();
+    text.remove_prefix(1);
+    if (quoting && letter == '"' && text.starts_with('"')) {
+      row.back() += letter;
+      text.remove_prefix(1);
+    } else if (letter == '"' && (quoting || row.back().empty())) {
+      quoting = !quoting;
+    } else if (!quoting && letter == delimiter) {
+      require_few_cells(row.size());
+      row.emplace_back();
+    } else if (!quoting && (letter == '\n' || letter == '\r')) {
+      if (letter == '\r' && text.starts_with('\n')) text.remove_prefix(1);
+      return row;
+    } else {
+      row.back() += letter;
+    }
+  }
+  if (!quoting) return row;
+  throw std::runtime_error("a quotation mark in row " + std::to_string(number) +
+                           " is never closed");
+}
+
 }  // namespace
+
+void require_few_cells(std::size_t cells) {
+  if (cells > kMostCells)
+    throw std::runtime_error("it has more than 5 million cells, which is the limit");
+}
 
 std::vector<CsvRow> parse_csv(std::string_view text, char delimiter) {
   std::vector<CsvRow> rows;
-  bool row_is_open = false;
-  bool quoting = false;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (!row_is_open) rows.emplace_back(1);
-    row_is_open = true;
-    std::string& cell = rows.back().back();
-    const std::string_view two = text.substr(i, 2);
-    if (quoting && two == "\"\"") {
-      cell += text[i++];
-    } else if (text[i] == '"' && (quoting || cell.empty())) {
-      quoting = !quoting;
-    } else if (!quoting && text[i] == delimiter) {
-      rows.back().emplace_back();
-    } else if (!quoting && (text[i] == '\n' || text[i] == '\r')) {
-      i += two == "\r\n" ? 1 : 0;
-      row_is_open = false;
-    } else {
-      cell += text[i];
-    }
-  }
-  if (quoting) {
-    throw std::runtime_error("a quotation mark in row " + std::to_string(rows.size()) +
-                             " is never closed");
+  std::size_t cells = 0;
+  for (std::size_t number = 1; !text.empty(); ++number) {
+    CsvRow row = take_row(text, delimiter, number);
+    if (std::ranges::all_of(row, [](const std::string& cell) { return cell.empty(); })) continue;
+    require_few_cells(cells += row.size());
+    rows.push_back(std::move(row));
   }
   return rows;
 }

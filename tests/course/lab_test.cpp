@@ -106,6 +106,13 @@ TEST_F(RubricFile, NamesEachSlip) {
   EXPECT_TRUE(throws_with("gate", [&] { changing("values", "{points: 1}"); }));
   EXPECT_TRUE(throws_with("0 or more", [&] { changing("speed", "{points: -1}"); }));
   EXPECT_TRUE(throws_with("line 3", [&] { changing("speed", "{threshold: 80%}"); }));
+  EXPECT_TRUE(throws_with("plain number", [&] { changing("speed", "{points: 1e308}"); }));
+  EXPECT_TRUE(throws_with("twice", [&] { changing("speed", "{points: 4, points: 5}"); }));
+  EXPECT_TRUE(throws_with("line 1: expected", [&] { read("labs: 03"); }));
+}
+
+TEST_F(RubricFile, MayEndItsLinesInCarriageReturns) {
+  EXPECT_EQ(read("# Spring\rdevice: virtual:t4\r").device, "virtual:t4");
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "course/grading/pattern.hpp"
+#include "report/text.hpp"
 #include "trace/whole_file.hpp"
 
 namespace overlap {
@@ -16,6 +17,7 @@ namespace {
 
 constexpr std::size_t kMostGradebookBytes = std::size_t{64} << 20;
 constexpr std::size_t kNoColumn = ~std::size_t{0};
+constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
 
 /// macOS spells an accented letter in other bytes than a gradebook does, and people leave accents
 /// out. A name in another script stays as it is.
@@ -40,7 +42,7 @@ std::string without_accents(std::string_view text) {
 /// The lower-case words of a cell in sorted order, so that "Doe, Jane" meets "jane_doe".
 std::string words_key(std::string_view cell) {
   std::vector<std::string> words(1);
-  for (const unsigned char letter : without_accents(cell)) {
+  for (const unsigned char letter : without_accents(replaced(cell, kNoBreakSpace, " "))) {
     if (letter >= 0x80 || std::isalnum(letter) != 0) {
       words.back() += static_cast<char>(std::tolower(letter));
     } else {
@@ -58,7 +60,7 @@ bool is_blank_row(const CsvRow& row) {
 
 /// Takes "100", "100.00" or "100,00", and writes the share of it in the same style.
 std::string scaled_score(double score, const std::string& maximum) {
-  static const Pattern kNumber("^ *([0-9]+)(([.,])([0-9]{1,2}|0{4,}))? *$");
+  static const Pattern kNumber("^ *([0-9]{1,9})(([.,])([0-9]{1,2}|0{4,}))? *$");
   const std::vector<std::string> parts = kNumber.groups(maximum);
   if (parts.empty()) {
     throw std::runtime_error("the maximum grade '" + maximum + "' is not a plain number of points");
@@ -80,11 +82,14 @@ Gradebook::Gradebook(const std::string& path, const std::string& column, const L
   std::string text = read_file(path);
   try {
     read(std::move(text));
+    id_column_ = column_named(is_moodle_ ? "Identifier" : "ID");
+    name_column_ = column_named(is_moodle_ ? "Full name" : "Student");
     if (is_moodle_) {
       grade_column_ = column_named("Grade");
     } else {
       choose_canvas_column(column, lab);
     }
+    find_maximum();
     // Now, and not after the class has been graded.
     for (std::size_t i = 1; i < rows_.size(); ++i) {
       if (!id_in(rows_[i]).empty()) scaled_score(0, maximum_for(rows_[i]));
@@ -123,8 +128,10 @@ bool Gradebook::take_rows(std::vector<CsvRow> rows) {
     return is_moodle_ || (has(row, "ID") && (has(row, "Student") || has(row, "LastName")));
   });
   if (header == rows.end()) return false;
-  rows_.assign(header, rows.end());
+  rows.erase(rows.begin(), header);
+  rows_ = std::move(rows);
   const std::size_t width = rows_.front().size();
+  require_few_cells(width * rows_.size());
   for (CsvRow& row : rows_) {
     if (row.size() > width && !is_blank_row({row.begin() + width, row.end()})) {
       throw std::runtime_error("the row that starts '" + row[0] +
@@ -164,27 +171,29 @@ void Gradebook::choose_canvas_column(const std::string& wanted, const Lab& lab) 
 
 std::string Gradebook::id_in(const CsvRow& row) const {
   static const Pattern kId("^[^0-9]*([0-9]+)([.,]0{1,2})? *$");
-  const std::vector<std::string> parts =
-      kId.groups(row[column_named(is_moodle_ ? "Identifier" : "ID")]);
+  const std::vector<std::string> parts = kId.groups(row[id_column_]);
   return parts.empty() ? "" : parts[1];
 }
 
 std::string Gradebook::name_in(const CsvRow& row) const {
-  const std::size_t column = column_named(is_moodle_ ? "Full name" : "Student");
-  return column == kNoColumn ? id_in(row) : row[column];
+  return name_column_ == kNoColumn ? id_in(row) : row[name_column_];
 }
 
-std::string Gradebook::maximum_for(const CsvRow& row) const {
+void Gradebook::find_maximum() {
   if (is_moodle_) {
-    const std::size_t column = column_named("Maximum Grade");
-    if (column == kNoColumn) throw std::runtime_error("it has no `Maximum Grade` column");
-    return row[column];
+    maximum_column_ = column_named("Maximum Grade");
+    if (maximum_column_ == kNoColumn) throw std::runtime_error("it has no `Maximum Grade` column");
+    return;
   }
-  const auto points = std::ranges::find_if(rows_, [](const CsvRow& other) {
-    return std::ranges::count(other, words_key("Points Possible"), words_key) > 0;
+  const auto points = std::ranges::find_if(rows_, [](const CsvRow& row) {
+    return std::ranges::count(row, words_key("Points Possible"), words_key) > 0;
   });
   if (points == rows_.end()) throw std::runtime_error("it has no `Points Possible` row");
-  return (*points)[grade_column_];
+  points_possible_ = (*points)[grade_column_];
+}
+
+const std::string& Gradebook::maximum_for(const CsvRow& row) const {
+  return is_moodle_ ? row[maximum_column_] : points_possible_;
 }
 
 std::string Gradebook::filled_with(const std::vector<Grade>& grades,
@@ -218,7 +227,7 @@ std::string Gradebook::filled_with(const std::vector<Grade>& grades,
       notices.push_back(
           fmt::format("{} and {} fit the same row of the gradebook, and were left out of it.",
                       claimants[0]->student, claimants[1]->student));
-    } else if (rows[row][grade_column_] == "EX") {
+    } else if (words_key(rows[row][grade_column_]) == "ex") {
       notices.push_back(claimants.front()->student + " is excused in the gradebook, and stays so.");
     } else if (claimants.front()->has_score()) {
       rows[row][grade_column_] = scaled_score(claimants.front()->score, maximum_for(rows[row]));

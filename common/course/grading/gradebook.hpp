@@ -31,13 +31,18 @@ class Gradebook {
   std::size_t column_named(std::string_view name) const;
   std::string id_in(const CsvRow& row) const;
   std::string name_in(const CsvRow& row) const;
-  std::string maximum_for(const CsvRow& row) const;
+  void find_maximum();
+  const std::string& maximum_for(const CsvRow& row) const;
 
   std::vector<CsvRow> rows_;  ///< The header first, and all as wide as it.
   std::string byte_order_mark_;
   char delimiter_ = ',';
   bool is_moodle_ = false;
+  std::size_t id_column_ = 0;
+  std::size_t name_column_ = 0;
   std::size_t grade_column_ = 0;
+  std::size_t maximum_column_ = 0;  ///< Moodle gives the maximum in each row.
+  std::string points_possible_;     ///< Canvas gives it once.
 };
 
 }  // namespace overlap

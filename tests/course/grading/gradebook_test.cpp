@@ -83,6 +83,23 @@ TEST_F(GradebookFile, NamesWhatItCannotRead) {
                           [&] { fill("Identifier,Grade,Maximum Grade\nP 1,,\"1,000\"\n", {}); }));
 }
 
+TEST_F(GradebookFile, TakesWhatWasTypedOrPastedIntoIt) {
+  const std::string head = "Student,ID,Lab (3)\nPoints\u00A0Possible,,10\n";
+  EXPECT_EQ(fill(head + "Al\u00A0Poe,1,\nBo,2, ex\n",
+                 {{.student = "poe_al", .verdict = "pass", .score = 100},
+                  {.id = "2", .verdict = "fail"}}),
+            head + "Al\u00A0Poe,1,10.00\nBo,2, ex\n");
+}
+
+TEST_F(GradebookFile, RefusesWhatWouldOverflowANumberOrTheMemory) {
+  const std::string head = "Identifier,Grade,Maximum Grade";
+  EXPECT_TRUE(throws_with("not a plain number",
+                          [&] { fill(head + "\nP 1,," + std::string(400, '9'), {}); }));
+  std::string wide_and_long = head + std::string(3000, ',') + "\n";
+  for (int row = 0; row < 3000; ++row) wide_and_long += "x\n";
+  EXPECT_TRUE(throws_with("million cells", [&] { fill(wide_and_long, {}); }));
+}
+
 TEST_F(GradebookFile, MutatedIsFilledOrRefused) {
   constexpr std::string_view kTrouble = "\",;\t\r\n()0 \xFF";
   std::mt19937 random(1);
@@ -102,6 +119,7 @@ TEST_F(GradebookFile, MutatedIsFilledOrRefused) {
 TEST(Csv, ReadsBackWhatItWrote) {
   const std::vector<CsvRow> rows = {{"a,b", "say \"x\"", "two\r\nlines", ""}, {"-3", "-"}};
   EXPECT_EQ(parse_csv(csv_text(rows), ','), rows);
+  EXPECT_EQ(parse_csv(",,\r\n" + csv_text(rows) + "\n,,\n", ','), rows);
 }
 
 }  // namespace
