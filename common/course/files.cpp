@@ -50,7 +50,9 @@ std::vector<std::string> names_in(const std::string& folder) {
 
 std::string folder_of(const std::string& path) { return fs::path(path).parent_path(); }
 
-std::string absolute_path(const std::string& path) { return fs::absolute(path).lexically_normal(); }
+std::string normal_path(const std::string& path) { return fs::path(path).lexically_normal(); }
+
+std::string absolute_path(const std::string& path) { return normal_path(fs::absolute(path)); }
 
 std::string display_path(const std::string& path) {
   const std::string here = fs::current_path() / "";

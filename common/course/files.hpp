@@ -34,6 +34,8 @@ std::string make_folder(const std::string& path);
 /// Sorted. Empty if there is no such folder.
 std::vector<std::string> names_in(const std::string& folder);
 std::string folder_of(const std::string& path);
+/// Without `.`, `..` or doubled slashes.
+std::string normal_path(const std::string& path);
 std::string absolute_path(const std::string& path);
 /// Relative to the working folder if it lies in there, so that it is short and can be clicked.
 std::string display_path(const std::string& path);

@@ -40,6 +40,12 @@ std::string Workbench::compile(const Lab& /*lab*/, const Answer& answer, const F
   return object;
 }
 
+void Workbench::link(const std::vector<std::string>& objects, const Flags& flags,
+                     const Target& target, const std::string& /*folder*/,
+                     const std::string& program) const {
+  run_compiler(link_command(objects, flags, target, program));
+}
+
 Command Workbench::confine(Command command, const Target& /*target*/, const std::string& /*folder*/,
                            const std::string& /*program_folder*/) const {
   return command;
@@ -64,7 +70,7 @@ void build_lab(const Lab& lab, const Answer& answer, const Flags& extra_flags, c
     }
   });
   workbench.vet(objects.back(), {objects.begin(), objects.end() - 1});
-  run_compiler(link_command(objects, lab.flags, target, program));
+  workbench.link(objects, lab.flags, target, folder, program);
 }
 
 }  // namespace overlap

@@ -22,6 +22,11 @@ class Workbench {
   virtual void vet(const std::string& /*object*/, const std::vector<std::string>& /*given*/) const {
   }
 
+  /// Writes `program`. `folder` is the one that compile() had.
+  virtual void link(const std::vector<std::string>& objects, const Flags& flags,
+                    const Target& target, const std::string& folder,
+                    const std::string& program) const;
+
   /// The command as it is to be run. It needs to write only in `folder`, and to read only there
   /// and in `program_folder`.
   virtual Command confine(Command command, const Target& target, const std::string& folder,

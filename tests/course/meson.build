@@ -1,6 +1,7 @@
 course_test = executable('course-test',
   'compiler_test.cpp',
   'grading/gradebook_test.cpp',
+  'grading/object_review_test.cpp',
   'grading/sandbox_test.cpp',
   'grading/submission_test.cpp',
   'lab_test.cpp',

@@ -123,20 +123,21 @@ std::string Grader::inputs_of(const Student& student, const Submission& submissi
 
 Grade Grader::grade(const Student& student) const {
   const Submission submission = read_submission(student, lab_);
-  if (auto stored = store_.find(student.key(), inputs_of(student, submission))) return *stored;
+  const std::string inputs = inputs_of(student, submission);
+  if (auto stored = store_.find(student.key(), inputs)) return *stored;
   std::string report;
-  return grade_anew(student, submission, report);
+  return grade_anew(student, submission, inputs, report);
 }
 
 Grade Grader::grade_with_report(const Student& student, std::string& report) const {
-  return grade_anew(student, read_submission(student, lab_), report);
+  const Submission submission = read_submission(student, lab_);
+  return grade_anew(student, submission, inputs_of(student, submission), report);
 }
 
-Grade Grader::grade_anew(const Student& student, const Submission& submission,
+Grade Grader::grade_anew(const Student& student, const Submission& submission, std::string inputs,
                          std::string& report) const {
   const Answer answer = make_answer(kSubmissionName, submission.exercise);
   const CheckOptions options{.target = target_, .workbench = &sandbox_};
-  std::string inputs = inputs_of(student, submission);
   LabResult result;
   try {
     result = submission.problem ? not_run(lab_, answer, options, *submission.problem)

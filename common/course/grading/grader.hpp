@@ -28,7 +28,8 @@ class Grader {
   const GradeStore& store() const { return store_; }
 
  private:
-  Grade grade_anew(const Student& student, const Submission& submission, std::string& report) const;
+  Grade grade_anew(const Student& student, const Submission& submission, std::string inputs,
+                   std::string& report) const;
   std::string inputs_of(const Student& student, const Submission& submission) const;
 
   Lab lab_;

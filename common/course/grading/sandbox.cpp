@@ -84,8 +84,8 @@ std::vector<std::string> Sandbox::bubblewrap_arguments(const Access& access) con
     sealed.push_back(std::filesystem::canonical(folder));
     mounts[sealed.back()] = {"--tmpfs", sealed.back()};
   }
-  for (const char* path :
-       {"/usr", "/bin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache"}) {
+  for (const char* path : {"/usr", "/bin", "/lib", "/lib64", "/etc/alternatives",
+                           "/etc/ld.so.cache", "/etc/ld.so.conf", "/etc/ld.so.conf.d"}) {
     bind("--ro-bind-try", path);
   }
   for (const std::string& path : toolchain_paths()) {
@@ -140,17 +140,40 @@ Command Sandbox::isolated(Command command, const Access& access) const {
   return command;
 }
 
+Command Sandbox::isolated_tool(Command command, const Access& access) const {
+  command.restraints = {.memory_bytes = kCompilerMemoryBytes, .file_bytes = kCompilerFileBytes};
+  return isolated(std::move(command), access);
+}
+
 std::string Sandbox::compile(const Lab& lab, const Answer& answer, const Flags& flags,
                              const Target& target, const std::string& folder) const {
   const std::string work = make_folder(folder + "/answer");
   write_file(work + "/exercise.cu", answer.translation_unit());
-  Command command = compile_command("exercise.cu", for_vetting(flags), target, "exercise.o");
-  command.restraints = {.memory_bytes = kCompilerMemoryBytes, .file_bytes = kCompilerFileBytes};
   // Only the lab's headers: the instructor's own exercise.cu may be solved.
   Access access{.writable = work, .readable = lab.headers};
   access.readable.push_back(installation().headers + "/labkit");
-  run_compiler(isolated(command, access));
+  run_compiler(isolated_tool(
+      compile_command("exercise.cu", for_vetting(flags), target, "exercise.o"), access));
   return work + "/exercise.o";
+}
+
+std::string Sandbox::inspect(const Command& command, const std::string& object) const {
+  return output_of(isolated_tool(command, {.writable = folder_of(object)}));
+}
+
+void Sandbox::link(const std::vector<std::string>& objects, const Flags& flags,
+                   const Target& target, const std::string& folder,
+                   const std::string& program) const {
+  // Copies, because another account may not read the cache that the lab's objects lie in.
+  const std::string work = make_folder(folder + "/link");
+  std::vector<std::string> names;
+  for (const std::string& object : objects) {
+    names.push_back(file_name_of(object));
+    write_file(work + "/" + names.back(), read_file(object));
+  }
+  run_compiler(isolated_tool(link_command(names, flags, target, "program"),
+                             {.writable = work, .readable = {path_of_part(kVirtualGpuPart)}}));
+  std::filesystem::copy_file(work + "/program", program);
 }
 
 Command Sandbox::confine(Command command, const Target& target, const std::string& folder,

@@ -15,7 +15,7 @@ struct Isolation {
   std::vector<std::string> hidden;  ///< Folders to hide even if they lie under /usr.
 };
 
-/// Compiles and runs an answer that is not trusted.
+/// Compiles, inspects, links and runs an answer that is not trusted.
 class Sandbox : public VettingWorkbench {
  public:
   /// Throws, saying why, if this machine cannot isolate in that way.
@@ -23,6 +23,8 @@ class Sandbox : public VettingWorkbench {
 
   std::string compile(const Lab& lab, const Answer& answer, const Flags& flags,
                       const Target& target, const std::string& folder) const override;
+  void link(const std::vector<std::string>& objects, const Flags& flags, const Target& target,
+            const std::string& folder, const std::string& program) const override;
   Command confine(Command command, const Target& target, const std::string& folder,
                   const std::string& program_folder) const override;
 
@@ -34,6 +36,9 @@ class Sandbox : public VettingWorkbench {
     std::string system_call_filter;
   };
 
+  std::string inspect(const Command& command, const std::string& object) const override;
+  /// Isolated, and within a compiler's limits.
+  Command isolated_tool(Command command, const Access& access) const;
   Command isolated(Command command, const Access& access) const;
   std::vector<std::string> bubblewrap_arguments(const Access& access) const;
 

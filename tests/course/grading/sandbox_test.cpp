@@ -52,6 +52,17 @@ TEST_P(Sandboxed, CompilesWithNoSightOfThem) {
   EXPECT_THROW(sandbox_->compile({}, answer, {}, target_, work_.path()), CompileError);
 }
 
+TEST_P(Sandboxed, LinksWithNoSightOfThem) {
+  // A linker takes a file that is no object for a script, which can name any other.
+  const auto link = [&](const std::string& folder, const std::string& script) {
+    sandbox_->link({work_.add("script.o", script)}, {}, target_, work_ / folder,
+                   work_ / folder + "/lab");
+  };
+  EXPECT_NO_THROW(link("alone", "main = 0;"));
+  const std::string secret = instructors_.add("secret.o", "main = 0;");
+  EXPECT_THROW(link("prying", "INPUT(\"" + secret + "\")"), CompileError);
+}
+
 TEST_P(Sandboxed, SeesNoneOfTheInstructorsEnvironment) {
   setenv("OVERLAP_TEST_TOKEN", "secret", 1);
   EXPECT_FALSE(contains(run({"env"}).output, "secret"));
