@@ -6,13 +6,15 @@ if host_machine.cpu_family() == 'x86_64' and cxx.get_define('__AVX2__', args: '-
 endif
 
 # Only what runs for every instruction is worth optimising hard.
+executor_flags = ['-fno-math-errno', '-fno-trapping-math']
+if cxx.get_id() == 'gcc'
+  executor_flags += ['-ftree-loop-vectorize', '-fno-tree-slp-vectorize', '-fvect-cost-model=dynamic',
+                     '-fpeel-loops', '-fno-tree-loop-distribute-patterns']
+endif
 ptx_executor = static_library('ptx-executor',
   'access.cpp', 'execute.cpp', 'float_primitives.cpp', 'integer_primitives.cpp', 'marks.cpp',
   'lattice.cpp', 'movers.cpp', 'runner.cpp', 'warp_ops.cpp',
-  cpp_args: ptx_flags + ['-ftree-loop-vectorize', '-fno-tree-slp-vectorize',
-                         '-fvect-cost-model=dynamic', '-fpeel-loops',
-                         '-fno-tree-loop-distribute-patterns', '-fno-math-errno',
-                         '-fno-trapping-math'],
+  cpp_args: ptx_flags + executor_flags,
   dependencies: common_dep,
   gnu_symbol_visibility: 'hidden',
   override_options: ['optimization=2'],

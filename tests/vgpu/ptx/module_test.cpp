@@ -1,8 +1,8 @@
-#include <cstdlib>
 #include <random>
 
 #include "support/errors.hpp"
 #include "vgpu/ptx/behaviours.hpp"
+#include "vgpu/ptx/plausible_parameters.hpp"
 
 namespace overlap::ptx {
 namespace {
@@ -107,30 +107,14 @@ void mutate(std::string& text, std::mt19937& random) {
   }
 }
 
-/// A pointer for each parameter that could hold one, and a small number for the rest.
-std::vector<std::byte> plausible_parameters(const Kernel& kernel, const void* buffer) {
-  std::vector<std::byte> bytes(kernel.parameter_bytes);
-  for (const Parameter& parameter : kernel.parameters) {
-    if (parameter.bytes > 0) bytes[parameter.offset] = std::byte{3};
-    for (std::size_t at = 0; at + sizeof buffer <= parameter.bytes; at += sizeof buffer) {
-      std::memcpy(&bytes[parameter.offset + at], &buffer, sizeof buffer);
-    }
-  }
-  return bytes;
-}
-
-/// Set OVERLAP_MUTATIONS for a longer search.
-int mutation_count() {
-  const char* text = std::getenv("OVERLAP_MUTATIONS");
-  return text != nullptr ? std::stoi(text) : 1500;
-}
+constexpr int kMutations = 1500;
 
 TEST(Mutations, OfPtxGiveErrorsOrFaultsAndNeverCrash) {
   const Image original = behaviours_image();
   std::mt19937 random(1);
   int rejected = 0;
   int run = 0;
-  for (int trial = 0; trial < mutation_count(); ++trial) {
+  for (int trial = 0; trial < kMutations; ++trial) {
     Image image = original;
     for (int count = 0; count < 8; ++count) mutate(image.ptx, random);
     std::unique_ptr<Rig> rig;
@@ -153,15 +137,15 @@ TEST(Mutations, OfPtxGiveErrorsOrFaultsAndNeverCrash) {
       ++run;
     }
   }
-  EXPECT_GT(rejected, mutation_count() / 10);
-  EXPECT_GT(run, mutation_count());
+  EXPECT_GT(rejected, kMutations / 10);
+  EXPECT_GT(run, kMutations);
 }
 
 TEST(Mutations, OfAFatBinaryGiveErrorsAndNeverCrash) {
   const std::string original = read_file(BEHAVIOURS_IMAGE);
   std::mt19937 random(2);
   int rejected = 0;
-  for (int trial = 0; trial < mutation_count(); ++trial) {
+  for (int trial = 0; trial < kMutations; ++trial) {
     std::string image = original;
     image[random() % 200] = static_cast<char>(random());
     for (int count = 0; count < 100; ++count)

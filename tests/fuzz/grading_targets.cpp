@@ -1,0 +1,61 @@
+#include <set>
+#include <sstream>
+
+#include "course/files.hpp"
+#include "course/grading/archive.hpp"
+#include "course/grading/gradebook.hpp"
+#include "course/grading/object_review.hpp"
+#include "course/grading/submission.hpp"
+#include "fuzz/targets.hpp"
+#include "report/text.hpp"
+
+namespace overlap::fuzz {
+namespace {
+
+const Lab& graded_lab() {
+  static const Lab lab = load_lab(lab_names().front());
+  return lab;
+}
+
+}  // namespace
+
+void gradebook(const std::string& bytes) {
+  const std::vector<Grade> grades = {{.id = "11", .verdict = "pass", .score = 100},
+                                     {.student = "Sam Roe", .verdict = "fail", .score = 45}};
+  std::vector<std::string> notices;
+  Gradebook(file_holding(bytes), "", graded_lab()).filled_with(grades, notices);
+}
+
+/// Each line is the path of a file in a class's folder.
+void class_folder(const std::string& bytes) {
+  const ScratchFolder folder;
+  for (const std::string_view line : split_lines(bytes)) {
+    const std::string name(line);
+    // The first would lead out of the folder, and the second start bsdtar.
+    if (name.find("..") != std::string::npos || is_archive_name(name)) continue;
+    make_folder(folder_of(folder / name));
+    write_file(folder / name, name);
+  }
+  std::set<std::string> keys;
+  for (const Student& student : read_roster(folder.path()).students) {
+    require(student.key().find_first_of("/.") == std::string::npos, "a key is a plain name");
+    require(keys.insert(student.key()).second, "each student has a key of their own");
+    read_submission(student, graded_lab());
+  }
+}
+
+/// Tildes part the lab's symbols, the answer's, its relocations and its code.
+void object_listing(const std::string& bytes) {
+  std::istringstream parts(bytes);
+  ObjectListing listing;
+  for (std::string* part :
+       {&listing.given_symbols, &listing.symbols, &listing.relocations, &listing.code}) {
+    std::getline(parts, *part, '~');
+  }
+  reason_to_hold(listing);
+  listing.symbols += "\nfopen U         \n";
+  listing.given_symbols.clear();
+  require(!reason_to_hold(listing).empty(), "no symbol hides the use of another");
+}
+
+}  // namespace overlap::fuzz
