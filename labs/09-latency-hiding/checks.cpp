@@ -44,7 +44,20 @@ TEST(predict, prediction) {
   expect_all_predicted(right, trials.size());
 }
 
-TEST(streams, values) { expect_both_results(); }
+TEST(streams, values) {
+  expect_both_results();
+  // By the whole name, which tells them from part 3's walk_and_crunch.
+  for (const Sample& sample : samples("learner")) {
+    for (const char* given : {"walk", "crunch"}) {
+      const auto is_given = [&](const overlap::Operation* kernel) {
+        return sample.trace->kernels[kernel->launch.kernel].name == given;
+      };
+      if (std::ranges::any_of(sample.kernels(), is_given)) continue;
+      fail(fmt::format("`{}` was never launched: this part is for the two given kernels", given));
+    }
+  }
+}
+
 TEST(streams, ordering) { expect_no_ordering_errors(); }
 TEST(streams, speed) { expect_gain(); }
 

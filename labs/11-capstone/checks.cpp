@@ -5,6 +5,7 @@ using namespace overlap::judge;
 
 TEST(pipeline, values) {
   expect_given_work("denoise", kFrames, number("denoise_ms"));
+  expect_not_in_place("denoise");
   expect_no_leak();
   const std::size_t pixels = std::max<std::size_t>(1, kRows * scale()) * kWidth;
   const std::uint32_t input_seed = seed();
