@@ -9,6 +9,7 @@
 #include "course/installation.hpp"
 #include "course/parallel.hpp"
 #include "course/progress.hpp"
+#include "labkit/options.hpp"
 #include "report/text.hpp"
 #include "report/verdict.hpp"
 
@@ -55,7 +56,7 @@ Checker::Checker(CheckerSettings settings)
   if (targets_.empty() || (!is_fallback && own.option() != targets_.front().option())) {
     targets_.push_back(own);
   }
-  for (const std::string_view setting : kHarnessEnvironment) {
+  for (const std::string_view setting : labkit::kCudaDefaults) {
     const std::string name(setting.substr(0, setting.find('=')));
     if (std::getenv(name.c_str()) == nullptr) continue;
     fmt::print(stderr, "Labs are judged with {}. `explain` follows your own setting.\n", setting);
@@ -78,7 +79,8 @@ std::vector<LabResult> Checker::check(const std::string& lab_name) const {
     results.push_back(check_lab(lab, answer,
                                 {.target = target,
                                  .seed = settings_.seed,
-                                 .jobs = usable_cores(),
+                                 // So that three parts on two cores do not take two rounds.
+                                 .jobs = 2 * usable_cores(),
                                  .workbench = rubric_.device.empty() ? nullptr : &as_graded,
                                  .on_step = show_step}));
     status.show("");

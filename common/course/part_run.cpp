@@ -6,10 +6,13 @@
 #include <optional>
 #include <sstream>
 
+#include "analysis/describe.hpp"
 #include "course/files.hpp"
 #include "course/installation.hpp"
 #include "course/runner.hpp"
+#include "labkit/options.hpp"
 #include "report/text.hpp"
+#include "report/wording.hpp"
 #include "trace/file.hpp"
 
 namespace overlap {
@@ -30,7 +33,7 @@ Command harness_command(const Part& part, const Target& target, const PartRun& r
       .arguments = {program, "--part", part.name, "--seed", std::to_string(run.seed), "--samples",
                     std::to_string(samples), "--scale", fmt::format("{}", run.scale), "--out",
                     folder},
-      .environment = {kHarnessEnvironment.begin(), kHarnessEnvironment.end()},
+      .environment = {labkit::kCudaDefaults.begin(), labkit::kCudaDefaults.end()},
       .directory = folder,
       .time_limit_s = 1.0 * (target.is_virtual() ? kVirtualClockSeconds : kRunSeconds),
       .cpu_limit_s = target.is_virtual() ? kRunSeconds : 0,
@@ -57,6 +60,20 @@ std::string last_line_of(std::string_view text) {
   return shorten(printable_line(text.substr(text.rfind('\n') + 1)), kQuotedErrorColumns);
 }
 
+/// An error that nobody checked stops the program later, in the harness's next wait. Empty if the
+/// last words already name it.
+std::string earlier_trouble(const Trace& trace, const std::string& last_words) {
+  const std::string_view errors = trace.outcome.standard_error;
+  if (const std::size_t at = errors.find("Assertion `"); at != std::string_view::npos) {
+    const std::string assertion = last_line_of(errors.substr(0, errors.find('\n', at)));
+    return assertion == last_words ? "" : assertion;
+  }
+  if (trace.failed_calls.empty()) return {};
+  const FailedCall& first = trace.failed_calls.front();
+  const std::string place = location_text(location_of(trace, trace.calls[first.call].site));
+  return last_words.find(place + ":") == std::string::npos ? failure_text(trace, first) : "";
+}
+
 void note_how_it_ended(const Trace& trace, const std::string& folder, PartRun& run) {
   for (const Fault& fault : trace.faults) {
     if (fault.kind != FaultKind::unsupported) continue;
@@ -72,6 +89,8 @@ void note_how_it_ended(const Trace& trace, const std::string& folder, PartRun& r
                                        : outcome.ending);
     const std::string last_words = last_line_of(outcome.standard_error);
     if (!last_words.empty()) run.reason += ": " + last_words;
+    const std::string earlier = earlier_trouble(trace, last_words);
+    if (!earlier.empty()) run.reason = earlier + "; then " + run.reason;
   } else if (path_exists(folder + "/unavailable")) {
     run.state = PartRun::State::unavailable;
     run.reason = read_file(folder + "/unavailable");

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <memory>
 #include <string>
 #include <vector>
@@ -12,10 +11,6 @@
 #include "trace/trace.hpp"
 
 namespace overlap {
-
-/// CUDA's defaults, which a lab is judged under whatever the learner's shell has set.
-inline constexpr std::array kHarnessEnvironment = {
-    "CUDA_MODULE_LOADING=LAZY", "CUDA_DEVICE_MAX_CONNECTIONS=8", "CUDA_LAUNCH_BLOCKING=0"};
 
 /// What a lab's harness left after running one part on one device.
 struct PartRun {

@@ -206,6 +206,9 @@ struct Part {
 /// The whole of a lab's `main`. Returns 0, or 1 after a wrong value or an error, which it prints.
 inline int run_parts(int argc, char** argv, const std::vector<Part>& parts) try {
   const Options options = parse_options(argc, argv);
+  if (!options.out.empty()) {
+    for (const char* setting : kCudaDefaults) putenv(const_cast<char*>(setting));
+  }
   std::string names;
   bool found = false;
   bool passed = true;

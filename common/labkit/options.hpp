@@ -2,12 +2,17 @@
 /// The command line that every lab's program takes. Needs no GPU.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <cstdlib>
 #include <stdexcept>
 #include <string>
 
 namespace labkit {
+
+/// CUDA's defaults, which a lab is judged under whatever the shell or the exercise has set.
+inline constexpr std::array kCudaDefaults = {
+    "CUDA_MODULE_LOADING=LAZY", "CUDA_DEVICE_MAX_CONNECTIONS=8", "CUDA_LAUNCH_BLOCKING=0"};
 
 /// `[--part NAME] [--seed N] [--samples N] [--scale X] [--out DIR]`
 struct Options {

@@ -31,10 +31,7 @@ std::string unfinished_text(const Trace& trace) {
 void add_failed_calls(std::vector<std::string>& caveats, const Trace& trace) {
   constexpr std::size_t kMostFailures = 3;
   for (std::size_t i = 0; i < std::min(kMostFailures, trace.failed_calls.size()); ++i) {
-    const FailedCall& failure = trace.failed_calls[i];
-    const Call& call = trace.calls[failure.call];
-    caveats.push_back(fmt::format("`{}` ({}) failed with {}.", trace.names[call.name],
-                                  location_text(location_of(trace, call.site)), failure.error));
+    caveats.push_back(failure_text(trace, trace.failed_calls[i]) + ".");
   }
   if (trace.failed_calls.size() > kMostFailures) caveats.back() += " Later calls failed too.";
 }
@@ -59,6 +56,12 @@ std::string location_text(const Location& location) {
     if (path.starts_with(prefix)) path.remove_prefix(prefix.size());
   }
   return fmt::format("{}:{}", path, location.line);
+}
+
+std::string failure_text(const Trace& trace, const FailedCall& failure) {
+  const Call& call = trace.calls[failure.call];
+  return fmt::format("`{}` ({}) failed with {}", trace.names[call.name],
+                     location_text(location_of(trace, call.site)), failure.error);
 }
 
 std::string cost_text(const Finding& finding) {

@@ -17,6 +17,9 @@ std::vector<std::string_view> lines_of(const std::vector<Source>& sources, const
 /// "file.cu:12", relative to the working folder if it lies there, or "in function()".
 std::string location_text(const Location& location);
 
+/// Such as "`cudaMemcpy` (file.cu:12) failed with cudaErrorInvalidValue".
+std::string failure_text(const Trace& trace, const FailedCall& failure);
+
 /// Such as "2.00 ms lost in all, 4 times"; empty if there is neither to tell.
 std::string cost_text(const Finding& finding);
 

@@ -65,6 +65,20 @@ TEST_F(Check, NamesACrash) {
   EXPECT_TRUE(contains(failure_of(doing("abort()")), "crashed (Aborted)"));
 }
 
+TEST_F(Check, BlamesTheLineOfAnErrorThatNobodyChecked) {
+  const std::string unchecked = "int dropped = cudaSetDevice(99);\n" + solution();
+  EXPECT_TRUE(contains(failure_of(unchecked), "mine.cu:1)"));
+}
+
+TEST_F(Check, QuotesAKernelsFailedAssertion) {
+  const std::string kernel = "#include <cassert>\n__global__ void doubt(int n) { assert(n>7); }\n";
+  EXPECT_TRUE(contains(failure_of(kernel + doing("doubt<<<1, 1>>>(0)")), "`n>7`"));
+}
+
+TEST_F(Check, KeepsCudasDefaultsWhateverTheExerciseSets) {
+  EXPECT_EQ(check(doing(R"(setenv("CUDA_LAUNCH_BLOCKING", "1", 1))")).exit_code, 0);
+}
+
 TEST_F(Check, EndsEndlessOutput) {
   EXPECT_TRUE(contains(failure_of(doing("while (puts(\"PASS\")) {}")), "printed more than"));
 }
