@@ -5,6 +5,7 @@
 
 #include "vgpu/api/call.hpp"
 #include "vgpu/api/gpu.hpp"
+#include "vgpu/api/transfer.hpp"
 
 namespace overlap::vgpu::api {
 namespace {
@@ -203,7 +204,8 @@ void Executable::launch(ApiCall& call, StreamState& stream) {
   const Node opening = before_roots.front();
 
   const Command nothing = Marker{};
-  std::vector<Node> before, pageable_downloads;
+  std::vector<Node> before, holding;
+  bool writes_pageable = false;
   for (const Step& step : steps) {
     const Command& command = step.enabled ? step.command : nothing;
     before.clear();
@@ -219,13 +221,21 @@ void Executable::launch(ApiCall& call, StreamState& stream) {
       call.describe_also({CallKind::record_event, stream.index, record->event->index});
     }
     const auto* copy = std::get_if<Copy>(&command);
-    if (copy != nullptr && copy->to.kind == MemoryKind::pageable)
-      pageable_downloads.push_back(node);
-    submit({call, stream, node, step.site, true}, command);
+    if (copy == nullptr) {
+      submit({call, stream, node, step.site, true}, command);
+    } else {
+      // As in a stream, the call reads a pageable source, unless the graph may yet write it.
+      Copy ready = *copy;
+      ready.staged = copy->from.kind == MemoryKind::pageable && !writes_pageable;
+      if (holds_host(ready)) holding.push_back(node);
+      submit({call, stream, node, step.site, true}, ready);
+    }
+    writes_pageable |= std::holds_alternative<HostFunction>(command) ||
+                       (copy != nullptr && copy->to.kind == MemoryKind::pageable);
   }
   last_launch = ordering.end_graph();
   submit({call, stream, last_launch, call.site()}, Marker{});
-  for (const Node download : pageable_downloads) call.stall_for(download);
+  for (const Node copy : holding) call.stall_for(copy);
 }
 
 }  // namespace overlap::vgpu::api

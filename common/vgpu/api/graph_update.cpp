@@ -24,8 +24,6 @@ cudaGraphExecUpdateResult judge_change(const Command& old, const Command& now) {
     const Extent& other = std::get<Fill>(now).extent;
     allowed = fill->extent.height == other.height &&
               (is_flat(other) || fill->extent.width == other.width);
-  } else if (const auto* allocate = std::get_if<PoolAllocate>(&old)) {
-    if (allocate->address != std::get<PoolAllocate>(now).address) return cudaGraphExecUpdateError;
   }
   return allowed ? cudaGraphExecUpdateSuccess : cudaGraphExecUpdateErrorParametersChanged;
 }

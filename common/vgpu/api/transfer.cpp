@@ -165,7 +165,7 @@ void issue_copy(ApiCall& call, const Form& form, Copy copy) {
   if (node == kNone) return;
   if (complete_on_return(copy, form.mode)) return call.await({node});
   if (copy.staged && form.mode == Mode::blocking) call.await(nodes_before(node));
-  if (copy.to.kind == MemoryKind::pageable || outlasts_staging(copy)) call.stall_for(node);
+  if (holds_host(copy)) call.stall_for(node);
 }
 
 void issue_fill(ApiCall& call, const Form& form, const Fill& fill) {
@@ -185,6 +185,11 @@ TaskKind engine_for(const Copy& copy) {
 ByteRange span_of(const Pitched& place, const Extent& extent) {
   const char* last_row = row_at(place, extent.height - 1, extent.depth - 1);
   return {place.address, address_of(last_row) + extent.width - place.address};
+}
+
+bool holds_host(const Copy& copy) {
+  return copy.to.kind == MemoryKind::pageable || outlasts_staging(copy) ||
+         (on_host(copy.from.kind) && on_host(copy.to.kind));
 }
 
 bool outlasts_staging(const Copy& copy) { return copy.staged && !fits_staging_buffer(copy); }

@@ -44,6 +44,8 @@ ByteRange span_of(const Pitched& place, const Extent& extent);
 bool fits_staging_buffer(const Copy& copy);
 /// Whether the host has to feed it to the device piece by piece.
 bool outlasts_staging(const Copy& copy);
+/// Whether even an asynchronous call returns only once the copy has ended.
+bool holds_host(const Copy& copy);
 /// The host's share of a pageable upload: what it takes beyond a pinned one.
 Nanoseconds staging_time(const Copy& copy);
 /// Takes a copy of a source that the program may change before the device reads it.

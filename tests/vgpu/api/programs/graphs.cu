@@ -91,12 +91,6 @@ void update_rules() {
   FAILS(cudaGraphExecUpdate(executable, pitched, &info), cudaErrorGraphExecUpdateFailure);
   EXPECT_EQ(info.result, cudaGraphExecUpdateErrorParametersChanged);
   EXPECT(info.errorNode == node_at(pitched, 0));
-
-  const auto allocating = [&] {
-    return captured(stream, [&] { OK(cudaMallocAsync(&cells, 4, stream)); });
-  };
-  FAILS(cudaGraphExecUpdate(instantiate(allocating()), allocating(), &info),
-        cudaErrorGraphExecUpdateFailure);
 }
 
 void edited_nodes() {
@@ -164,6 +158,15 @@ void uploads_and_downloads() {
   OK(cudaStreamQuery(first));
   OK(cudaStreamSynchronize(second));
   EXPECT_EQ(pageable, 2);
+
+  const Gate later;
+  const auto upload = instantiate(captured(
+      first, [&] { OK(cudaMemcpyAsync(cell, &pageable, sizeof(int), cudaMemcpyDefault, first)); }));
+  later.hold(first);
+  OK(cudaGraphLaunch(upload, first));
+  pageable = 3;
+  later.open();
+  EXPECT_EQ(value_of(cell), 2);
 }
 
 void memory_and_events() {
