@@ -37,18 +37,29 @@ inline void expect_not_in_place(std::string_view kernel) {
   }
 }
 
+/// Whether the call gave the program memory (1), took some back (-1) or did neither, as when it
+/// fails or frees a null pointer.
+inline int allocations_by(const Call& call, const Trace& trace) {
+  if (call.kind == CallKind::allocate) return 1;
+  if (call.kind == CallKind::free) return -1;
+  if (call.kind != CallKind::enqueue) return 0;
+  // CUPTI records no operation for the stream-ordered calls, so they are listed.
+  const std::string& name = trace.names.at(call.name);
+  for (const char* allocates : {"cudaMallocAsync", "cudaMallocFromPoolAsync", "cuMemAllocAsync",
+                                "cuMemAllocFromPoolAsync"}) {
+    if (name == allocates) return 1;
+  }
+  return name == "cudaFreeAsync" || name == "cuMemFreeAsync" ? -1 : 0;
+}
+
 /// Each `learner` sample frees as often as it allocates. Memory that is kept for reuse was
 /// allocated in the warm-up.
 inline void expect_no_leak() {
   for (const Sample& sample : samples("learner")) {
     int kept = 0;
-    for (const Call* call : sample.calls) {
-      const std::string& name = sample.trace->names.at(call->name);
-      const auto has = [&](const char* word) { return name.find(word) != std::string::npos; };
-      kept += (has("Malloc") || has("Alloc") ? 1 : 0) - (has("Free") ? 1 : 0);
-    }
+    for (const Call* call : sample.calls) kept += allocations_by(*call, *sample.trace);
     if (kept > 0)
-      fail(fmt::format("memory leaks: each run allocates {} more times than it frees", kept));
+      fail(fmt::format("memory leaks: each run leaves {} of its allocations unfreed", kept));
   }
 }
 
