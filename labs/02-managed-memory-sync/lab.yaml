@@ -9,14 +9,31 @@ parts:
         One stream already orders its own kernels. The other two streams need to wait for
         sum_partials, and the GPU can do that waiting without the host.
       - >-
-        Create an event in set_up. Call cudaEventRecord(event, streams[0]) after sum_partials, then
-        cudaStreamWaitEvent for streams[1] and streams[2]. Keep the last cudaDeviceSynchronize.
+        Create an event in set_up. Call cudaEventRecord(event, streams[0]) between sum_partials and
+        smooth_head, then cudaStreamWaitEvent for streams[1] and streams[2]. Keep the last
+        cudaDeviceSynchronize.
     criteria:
-      values: {}
-      ordering: {}
+      values:
+        hints:
+          - Is every given kernel still launched, with the grid that it had?
+          - A value is wrong if it is read before the kernel that writes it has ended.
+          - Mend what `ordering` finds first. Read signal->total only after the last wait.
+      ordering:
+        hints:
+          - Which two lines does the finding name? Which of the table's arrows joins them?
+          - An event marks only what is in its stream when it is recorded. And the host needs the
+            work of all three streams before it returns.
+          - Record the event after sum_partials, make streams[1] and streams[2] wait for it before
+            their launches, and end with cudaDeviceSynchronize.
       overlap: {points: 20, threshold: 0.8}
       speed: {points: 20, threshold: 0.8}
-      one-wait: {points: 15, threshold: 1}
+      one-wait:
+        points: 15
+        threshold: 1
+        hints:
+          - Which of your calls hold the host? A wait for each of three streams is three waits.
+          - The GPU can do all the waiting between kernels, and one call can cover every stream.
+          - Use cudaStreamWaitEvent between the launches, and one cudaDeviceSynchronize at the end.
       host-access:
         points: 20
         device: virtual:windows
@@ -36,6 +53,10 @@ parts:
         Before the launch, call cudaStreamAttachMemAsync(streams[1], next, 0, cudaMemAttachSingle)
         and cudaStreamSynchronize(streams[1]). Then remove the cudaDeviceSynchronize.
     criteria:
-      values: {}
+      values:
+        hints:
+          - Does every call still launch sum_blocks on `current`, and call read_next on `next`?
+          - The check spoils both results before each call, so neither can be kept from the last.
+          - Launch the kernel, and then call read_next(next), each time.
       ordering: {}
       speed: {points: 25, threshold: 0.8}
