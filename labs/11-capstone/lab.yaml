@@ -25,8 +25,9 @@ parts:
         hints:
           - The finding names two lines that touch the same memory. Which streams are they in?
           - Being issued first is no promise of finishing first. Every stream that reads the
-            offsets must wait for their upload.
+            offsets must wait for their upload. Any other race is what a removed wait was preventing.
           - Record an event in settings_stream after the upload, and call cudaStreamWaitEvent on
-            the stream of each slot.
+            the stream of each slot. Keep all of a frame's steps in its slot's stream, and keep the
+            cudaDeviceSynchronize at the end of process.
       overlap: {points: 30, threshold: 0.8}
       speed: {points: 70, threshold: 0.8}
