@@ -116,11 +116,14 @@ class Narrator {
           noun(step_.first_node), delay_, held_back());
     }
     if (run_.call_of(hold_.step).kind != CallKind::blocking_copy) return call_ + " " + host_wait();
-    return fmt::format(
-        "{} is a blocking copy: the host waits for it, and it waits for {}. It {}", call_,
-        run_.is_legacy(step_.first_node) ? "all earlier work in the default and blocking streams"
-                                         : "its stream",
-        host_wait());
+    return fmt::format("{} {}: the host waits for it, and it waits for {}. It {}", call_,
+                       run_.operation_of(step_.first_node).kind == OperationKind::set
+                           ? "blocks when it sets host memory"
+                           : "is a blocking copy",
+                       run_.is_legacy(step_.first_node)
+                           ? "all earlier work in the default and blocking streams"
+                           : "its stream",
+                       host_wait());
   }
 
   std::string pageable_copy() const {

@@ -25,7 +25,8 @@ bool is_thrust_line(const Trace& trace, const Location& place) {
 std::string host_sync_remedy(CallKind kind) {
   if (kind == CallKind::enqueue) return "Unset CUDA_LAUNCH_BLOCKING, which is only for debugging.";
   if (kind == CallKind::blocking_copy) {
-    return "Use cudaMemcpyAsync in the stream of the work that the copy belongs to, with host "
+    return "Use cudaMemcpyAsync (or cudaMemsetAsync) in the stream of the work that it belongs to, "
+           "with host "
            "memory from cudaMallocHost. Wait for that stream only when the host needs the data.";
   }
   std::string fix =

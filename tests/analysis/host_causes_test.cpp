@@ -28,6 +28,25 @@ TEST(HostSync, NamesTheWaitAndBothKernels) {
   EXPECT_EQ(finding.operations, (std::vector<Index>{1, 0}));
 }
 
+TEST(HostSync, KnowsThatAPlainSetBlocksOnlyInHostMemory) {
+  for (const MemoryKind memory : {MemoryKind::pinned, MemoryKind::device}) {
+    Script script;
+    script.launch(10, Script::kLegacy, {0, 2 * kMs}, "first");
+    script.copy(11, Script::kLegacy, {2 * kMs, 2 * kMs + kUs}, {.bytes = 4, .to = memory}).kind =
+        OperationKind::set;
+    script.trace.calls.back().kind = CallKind::blocking_copy;
+    script.hold_host_until(2 * kMs + kUs);
+    script.launch(12, script.stream(), {2 * kMs + kUs, 4 * kMs}, "second");
+    if (memory == MemoryKind::device) {
+      expect_none(script.findings());
+    } else {
+      const Finding finding = expect_only(script.findings(), Cause::host_sync, {11, 10, 12}, 2);
+      expect_mentions(finding.message, "sets host memory");
+      expect_mentions(finding.fix, "cudaMemsetAsync");
+    }
+  }
+}
+
 TEST(HostSync, IsNoFindingWhenTheSecondKernelNeedsTheFirst) {
   Script script = kernels_parted_by_a_wait();
   script.trace.operations[1].conflicts = {0};
