@@ -24,7 +24,7 @@ struct CheckOptions {
   std::function<void(const Part&, const Target&, const PartRun&)> on_run;
 };
 
-/// Builds the tool's own parts that checking this lab needs.
+/// Builds the tool's own parts that checking this lab needs, and the lab's harness beside them.
 void prepare_to_check(const Lab& lab, const Target& target);
 
 /// The result of an answer that never ran, for that reason.

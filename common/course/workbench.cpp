@@ -15,9 +15,10 @@ Flags flags_for(const Lab& lab, Flags own, const Flags& extra) {
   return own;
 }
 
-std::string compile_given(const LabSource& source, const Flags& flags, const Target& target) {
+std::string compile_given(const Lab& lab, const LabSource& source, const Flags& extra,
+                          const Target& target) {
   try {
-    return compile_cached(source.path, flags, target);
+    return compile_cached(source.path, flags_for(lab, source.flags, extra), target);
   } catch (const CompileError& error) {
     throw std::runtime_error(fmt::format("{}, which comes with the lab, does not compile:\n{}",
                                          display_path(source.path), error.what()));
@@ -51,6 +52,11 @@ Command Workbench::confine(Command command, const Target& /*target*/, const std:
   return command;
 }
 
+void compile_given_sources(const Lab& lab, const Target& target) {
+  parallel_for(lab.sources.size(), usable_cores(),
+               [&](std::size_t i) { compile_given(lab, lab.sources[i], {}, target); });
+}
+
 void build_lab(const Lab& lab, const Answer& answer, const Flags& extra_flags, const Target& target,
                const Workbench& workbench, const std::string& folder, const std::string& program) {
   if (const std::string defect = answer.defect(); !defect.empty()) {
@@ -65,8 +71,7 @@ void build_lab(const Lab& lab, const Answer& answer, const Flags& extra_flags, c
     if (i == lab.sources.size()) {
       objects[i] = workbench.compile(lab, answer, answer_flags, target, folder);
     } else {
-      const LabSource& source = lab.sources[i];
-      objects[i] = compile_given(source, flags_for(lab, source.flags, extra_flags), target);
+      objects[i] = compile_given(lab, lab.sources[i], extra_flags, target);
     }
   });
   workbench.vet(objects.back(), {objects.begin(), objects.end() - 1});

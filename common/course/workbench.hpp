@@ -33,6 +33,9 @@ class Workbench {
                           const std::string& program_folder) const;
 };
 
+/// Compiles what comes with the lab ahead of time, so that build_lab() finds it cached.
+void compile_given_sources(const Lab& lab, const Target& target);
+
 /// Builds the lab around an answer as the file `program`. Throws CompileError if the answer is at
 /// fault. `folder` takes what is made on the way.
 void build_lab(const Lab& lab, const Answer& answer, const Flags& extra_flags, const Target& target,
