@@ -29,11 +29,11 @@ parts:
       prediction: {points: 25, threshold: 0.9}
   - name: batch
     title: Beat eight streams
-    virtual_scale: 0.1
+    virtual_scale: 0.5  # Any less, and launches weigh far more than on a real GPU.
     hints:
       - Eight streams run eight blocks at a time. How many could this GPU run?
       - More streams would still pay for one launch a job. The jobs all run the same code, so one
-        launch can do them all.
+        launch can do them all. Give it enough blocks to reach every SM.
       - Launch <<<batch.jobs, kKeysPerJob>>> once, and use blockIdx.x as the job.
     criteria:
       values:
