@@ -24,7 +24,11 @@ constexpr int kVirtualClockSeconds = 10 * kRunSeconds;
 constexpr std::size_t kRunOutputBytes = std::size_t{1} << 20;
 constexpr std::size_t kMostJournalBytes = std::size_t{64} << 20;
 constexpr std::size_t kMostFileBytes = std::size_t{256} << 20;
+#ifdef __SANITIZE_ADDRESS__
+constexpr std::size_t kMostMemoryBytes = 0;  // The sanitizer's shadow would count against it.
+#else
 constexpr std::size_t kMostMemoryBytes = std::size_t{4} << 30;
+#endif
 constexpr std::size_t kQuotedErrorColumns = 300;
 
 Command harness_command(const Part& part, const Target& target, const PartRun& run,

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "vgpu/host/accesses.hpp"
+#include "vgpu/host/interpose.hpp"
 #include "vgpu/host/polling.hpp"
 #include "vgpu/host/threads.hpp"
 #include "vgpu/host/wild_pointers.hpp"
@@ -76,5 +77,13 @@ void start_host_function(Node node, std::function<void()> function,
               std::string("No thread could be started for a host function: ") + strerror(error));
   }
 }
+
+#ifdef __SANITIZE_ADDRESS__
+/// Here, since a sandbox passes on no environment. A program's leaks and crashes are not ours.
+OVERLAP_REPLACES const char* __asan_default_options() {
+  return "verify_asan_link_order=0:detect_leaks=0:handle_segv=0:handle_sigfpe=0:"
+         "allocator_may_return_null=1";
+}
+#endif
 
 }  // namespace overlap::vgpu::host

@@ -23,6 +23,10 @@ vgpu_compile_flags = [
 ]
 
 vgpu_link_flags = ['-pthread']
+# For .ci/sanitize. It comes after the library, whose functions must hide the sanitizer's.
+if get_option('b_sanitize').contains('address')
+  vgpu_link_flags += ['-Wl,--no-as-needed', '-lasan']
+endif
 foreach name : [
   'memcpy', 'memmove', 'memset', 'memcmp', 'strlen', 'strcmp', 'strcpy', 'strncpy', 'qsort',
   'vsnprintf', 'snprintf', 'sprintf', 'puts', 'fputs', 'fgets', 'fread', 'fwrite',
