@@ -24,7 +24,7 @@ Mark mark_of(const Toucher& toucher, const Touched& touched) {
     bytes += run.count();
     if (bytes > kMostFlagBytes) break;
   }
-  return {toucher.actor, touched.site, touched.touch, bytes <= kMostFlagBytes};
+  return {toucher.actor, touched.site, touched.touch, bytes <= kMostFlagBytes, touched.frees};
 }
 
 }  // namespace
@@ -100,8 +100,8 @@ void Conflicts::note_unordered(const Toucher& toucher, const Mark& mark, const M
     return;
   }
   if (is_signal(mark, earlier)) return;
-  const Party party{actor.work, mark.touch, mark.site};
-  const Party earlier_party{earlier_actor.work, earlier.touch, earlier.site};
+  const Party party{actor.work, mark.touch, mark.site, mark.frees};
+  const Party earlier_party{earlier_actor.work, earlier.touch, earlier.site, earlier.frees};
   const bool was_issued_later =
       actor.is_host() || actor.work->node >= (earlier_party.work ? earlier_party.work->node
                                                                  : earlier_actor.nodes_issued);

@@ -25,7 +25,7 @@ std::string subject_of(const Party& party) {
 
 std::string_view verb_of(const Party& party) {
   if (party.work && party.work->kind == OperationKind::allocate) return "allocates";
-  if (party.work && party.work->kind == OperationKind::free) return "frees";
+  if (party.frees || (party.work && party.work->kind == OperationKind::free)) return "frees";
   return party.touch == Touch::read || party.touch == Touch::poll ? "reads" : "writes";
 }
 

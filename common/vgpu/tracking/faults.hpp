@@ -14,6 +14,7 @@ struct Party {
   const Work* work = nullptr;  ///< Null for the host.
   Touch touch = Touch::read;
   Index site = kNone;  ///< Of the access itself.
+  bool frees = false;
 };
 
 /// Why a running kernel keeps the host off some managed memory.

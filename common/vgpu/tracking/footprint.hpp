@@ -23,6 +23,7 @@ struct Touched {
   Touch touch = Touch::read;
   Index site = kNone;
   std::vector<ByteMask> runs;
+  bool frees = false;  ///< The host gives the bytes up, which counts as writing them.
 };
 
 /// Gathers the bytes that an operation or a host thread touches, until the Tracker takes them.

@@ -16,6 +16,7 @@ struct Mark {
   Index site = kNone;
   Touch touch = Touch::read;
   bool is_flag_sized = false;  ///< Its line touched so few bytes that they may be a signal.
+  bool frees = false;
 
   bool operator==(const Mark&) const = default;
 };

@@ -149,7 +149,7 @@ const Regions& Tracker::regions() const { return state_->regions; }
 void Tracker::record_host(Index thread, const Touched& touched, Nanoseconds time) {
   const Toucher toucher = state_->thread_toucher(thread, time);
   const Actor& actor = state_->actors[toucher.actor];
-  Touched tracked{touched.touch, touched.site};
+  Touched tracked{.touch = touched.touch, .site = touched.site, .frees = touched.frees};
   for (const ByteMask& run : touched.runs) {
     bool is_tracked = false;
     for (const Region& region : state_->regions.overlapping(run.begin(), run.end())) {

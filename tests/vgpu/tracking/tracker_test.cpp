@@ -92,6 +92,14 @@ TEST_F(TrackerTest, ManyScattersStillShowARaceOnceFolded) {
   EXPECT_EQ(kinds(), std::vector{FaultKind::stream_race});
 }
 
+TEST_F(TrackerTest, SaysThatTheHostFreesWhatItFrees) {
+  run(issue(0), Touch::write, kData);
+  tracker.record_host(0, {Touch::write, kHostSite, page_runs(kData.address, kData.bytes), true}, 7);
+  ASSERT_EQ(kinds(), std::vector{FaultKind::host_race});
+  EXPECT_TRUE(
+      reports.faults[0].message.starts_with("The host frees memory that kernel `work` writes"));
+}
+
 TEST_F(TrackerTest, ALoopGivesOneFault) {
   for (int round = 0; round < 10; ++round) {
     run(issue(0, OperationKind::kernel, 50), Touch::write, kData);
