@@ -72,6 +72,15 @@ void decode_bulk_copy(Decoder& d, const Address& to, const Address& from) {
   }
 }
 
+/// A predicate in its place says to ignore the whole source.
+Operand read_source_size(Decoder& d, std::uint64_t bytes) {
+  const Symbol* named = d.find(d.argument(3).name);
+  if (named == nullptr || named->role != Symbol::Role::reg ||
+      named->declaration->type != kPredicate)
+    return d.read(3, kU32);
+  return d.select(d.read(3, kPredicate), d.constant(0), d.constant(bytes));
+}
+
 /// A shorter source leaves the rest of the destination zero.
 void decode_small_copy(Decoder& d, const Address& to, const Address& from, bool has_source_size) {
   const std::uint64_t bytes = d.argument(2).number.value;
@@ -85,7 +94,7 @@ void decode_small_copy(Decoder& d, const Address& to, const Address& from, bool 
   }
   if (is_whole) d.emit(load);
   d.emit(store);
-  if (!is_whole) emit_copy(d, to, from, d.read(3, kU32), 1);
+  if (!is_whole) emit_copy(d, to, from, read_source_size(d, bytes), 1);
 }
 
 void decode_copy(Decoder& d) {

@@ -25,12 +25,13 @@ void decode_arithmetic(Decoder& d) {
   const bool saturate = d.take("sat");
   const bool relu = d.take("relu");
   const bool keep_nan = d.take("NaN");
-  d.take_one_of({"approx", "full"});
+  const bool is_approximate = d.take_one_of({"approx", "full"}) == 0;
   const std::string_view name = d.opcode() == "mad" ? "fma" : d.opcode();
 
   const auto compute = [&](const Operands& in) {
     if (name == "rcp")
       return d.apply("div", computed_as(type), {float_one(d, type), in[0]}, rounding);
+    if (name == "div" && is_approximate) return d.apply("div.approx", in);
     if (name == "fma" && type.is_half()) return d.apply("fma.half", in);
     return d.apply(name, computed_as(type), in, rounding);
   };
@@ -49,7 +50,10 @@ void decode_arithmetic(Decoder& d) {
   };
   Operands inputs;
   for (int index = 0; index < Arity; ++index) inputs[index] = d.read(index + 1, type);
-  d.write(d.for_halves(type, inputs, operation), type);
+  Operand result = d.for_halves(type, inputs, operation);
+  const bool has_third = (name == "min" || name == "max") && d.argument_count() == 4;
+  if (has_third) result = d.for_halves(type, {result, d.read(3, type)}, operation);
+  d.write(result, type);
 }
 
 Operand sign_bits(Decoder& d, Type type, bool inverted = false) {

@@ -105,12 +105,34 @@ void decode_sign(Decoder& d) {
   d.write(d.opcode() == "neg" ? negated : d.apply("max", type, {value, negated}), type);
 }
 
+Operand distance_between(Decoder& d, Type type, const Operands& pair) {
+  return d.apply("sub", type, {d.apply("max", type, pair), d.apply("min", type, pair)});
+}
+
 void decode_absolute_difference(Decoder& d) {
   const Type type = d.take_type();
-  const Operands pair = {d.read_extended(1, type), d.read_extended(2, type)};
-  const Operand difference =
-      d.apply("sub", type, {d.apply("max", type, pair), d.apply("min", type, pair)});
-  d.write(d.apply("add", type, {difference, d.read(3, type)}), type);
+  const Operand distance =
+      distance_between(d, type, {d.read_extended(1, type), d.read_extended(2, type)});
+  d.write(d.apply("add", type, {distance, d.read(3, type)}), type);
+}
+
+/// The one video instruction that CUDA's intrinsics still use, in the forms that they use.
+void decode_byte_differences(Decoder& d) {
+  for (int operand = 0; operand < 3; ++operand) {
+    if (d.take_type() != kU32) d.refuse();
+  }
+  const bool adds = d.take("add");
+  const Operand eight = d.constant(8);
+  Operand result = d.read(3, kU32);
+  for (int bit = 0; bit < 32; bit += 8) {
+    const auto byte = [&](std::size_t index) {
+      return d.apply("bfe.u32", {d.read(index, kU32), d.constant(bit), eight});
+    };
+    const Operand distance = distance_between(d, kU32, {byte(1), byte(2)});
+    result = adds ? d.apply("add.b32", {result, distance})
+                  : d.apply("bfi.b32", {distance, result, d.constant(bit), eight});
+  }
+  d.write(result, kU32);
 }
 
 void decode_dot_product(Decoder& d) {
@@ -204,6 +226,7 @@ constexpr OpcodeDecoder kIntegerDecoders[] = {
     {"neg", decode_sign},
     {"abs", decode_sign},
     {"sad", decode_absolute_difference},
+    {"vabsdiff4", decode_byte_differences},
     {"dp4a", decode_dot_product},
     {"dp2a", decode_dot_product},
     {"and", decode_plain<'t', 't'>},

@@ -30,6 +30,10 @@ template <class T>
 T inverse_root(T a) {
   return canonical(static_cast<T>(1 / std::sqrt(double{a})));
 }
+/// The hardware multiplies by the reciprocal, which is zero for the largest divisors.
+float rough_quotient(float a, float b) {
+  return canonical(std::abs(b) > 0x1p126F ? a * std::copysign(0.0F, b) : a / b);
+}
 float negative(float a) { return canonical(-a); }
 float magnitude(float a) { return canonical(std::abs(a)); }
 float power_of_two(float a) { return canonical(std::exp2(a)); }
@@ -118,6 +122,7 @@ constexpr Primitive kFloatPrimitives[] = {
     lanewise<arithmetic<double, std::multiplies<>>>("mul.f64"),
     lanewise<arithmetic<float, std::divides<>>>("div.f32"),
     lanewise<arithmetic<double, std::divides<>>>("div.f64"),
+    lanewise<rough_quotient>("div.approx"),
     lanewise<fused<float>>("fma.f32"),
     lanewise<fused<double>>("fma.f64"),
     lanewise<fused_for_half>("fma.half"),

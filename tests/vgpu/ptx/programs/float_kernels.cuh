@@ -153,3 +153,8 @@ KERNEL(bfloat_arithmetic) {
   const __nv_bfloat162 p = __floats2bfloat162_rn(x, y), q = __halves2bfloat162(c, a);
   t.put(__hadd2_rn(p, q), __hfma2(p, q, q));
 }
+
+KERNEL(fast_division_by_huge_numbers) {
+  const float huge = copysignf(0x1.1p126F + fabsf(t.tame(0)) * 0x1p125F, t.tame(1));
+  t.put(__fdividef(t.real(0), huge));
+}

@@ -120,3 +120,17 @@ KERNEL(integer_hash) {
   }
   t.put(state, crc);
 }
+
+KERNEL(byte_differences) {
+  const u32 x = t.word(0), y = t.word(1);
+  t.put(__vabsdiffu4(x, y), __vabsdiffs4(x, y), __vsadu4(x, y), __vabs4(x), __vabsss4(x));
+}
+
+KERNEL(division_by_one_number) {
+  const u32 x = t.word(0);
+  for (int at = 0; at < 36; ++at) {
+    const u32 raw = t.in->words[1][blockIdx.x * 36 + at];
+    const u32 y = raw == 0 || raw == ~0U ? 64 : raw;
+    t.put(x / y, x % y, int(x) / int(y), int(x) % int(y));
+  }
+}

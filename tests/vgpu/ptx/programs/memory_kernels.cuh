@@ -151,3 +151,16 @@ KERNEL(asynchronous_copies) {
   __syncthreads();
   t.put(staged[threadIdx.x ^ 77], padded[threadIdx.x ^ 5]);
 }
+
+KERNEL(asynchronous_copy_of_nothing) {
+  __shared__ u32 staged[kBlockThreads];
+  staged[threadIdx.x] = 7;
+  __syncthreads();
+  const u32 to = __cvta_generic_to_shared(&staged[threadIdx.x]);
+  asm volatile(
+      "{ .reg .pred ignore; setp.lt.s32 ignore, %2, 0;"
+      "cp.async.ca.shared.global [%0], [%1], 4, ignore; cp.async.wait_all; }" ::"r"(to),
+      "l"(&t.in->words[0][t.id()]), "r"(t.word(1))
+      : "memory");
+  t.put(staged[threadIdx.x]);
+}
