@@ -9,7 +9,7 @@ TEST(pipeline, values) {
   expect_no_leak();
   const std::size_t pixels = std::max<std::size_t>(1, kRows * scale()) * kWidth;
   const std::uint32_t input_seed = seed();
-  std::vector<std::uint32_t> clean(kFrames * pixels);
+  std::vector<std::uint16_t> clean(kFrames * pixels);
   for (std::size_t i = 0; i < clean.size(); ++i) clean[i] = expected_pixel(input_seed, i);
   const auto is_bright = [](std::uint32_t pixel) { return pixel >= kBright; };
 
@@ -17,7 +17,7 @@ TEST(pipeline, values) {
   expect_values<std::uint32_t>("ready_on_return", kFrames,
                                [&](std::size_t frame) { return clean[(frame + 1) * pixels - 1]; });
   expect_values<std::uint32_t>("counts", kFrames, [&](std::size_t frame) {
-    const std::uint32_t* first = clean.data() + frame * pixels;
+    const std::uint16_t* first = clean.data() + frame * pixels;
     return static_cast<std::uint32_t>(std::count_if(first, first + pixels, is_bright));
   });
 }

@@ -28,7 +28,7 @@ class Accessor {
         instruction_(instruction),
         window_(
             likely_window(state, instruction, state.value(instruction.in[0], state.first_thread))),
-        bytes_(instruction.access_bytes()),
+        bytes_(instruction.access_bytes),
         offset_(instruction.offset),
         use_(use_of(instruction)) {}
 
@@ -57,7 +57,10 @@ class Accessor {
     ++warps_;
     lanes &= lanes_in_window(addresses);
     locate(warp, addresses);
-    if (window_.marks != nullptr) record_lanes(lanes, addresses);
+    // Global addresses are always wide.
+    if constexpr (sizeof(Address) == 8) {
+      if (window_.marks != nullptr) record_lanes(lanes, addresses);
+    }
     if (window_.space == Space::shared) sample_conflicts(lanes);
     move_data(state_, instruction_, warp, lanes, pointers_.data());
     return lanes;
@@ -84,7 +87,8 @@ class Accessor {
   }
 
   /// The lanes whose next lane's address is `gap` further on. This looks one lane past the row.
-  static std::uint32_t followed_at(Address gap, std::uint32_t lanes, const Address* addresses) {
+  [[gnu::always_inline]] static std::uint32_t followed_at(Address gap, std::uint32_t lanes,
+                                                          const Address* addresses) {
     return lanes & lanes >> 1 & lanes_where<Address>([=](int lane) {
              return addresses[lane + 1] - addresses[lane] == gap;
            });
@@ -106,6 +110,12 @@ class Accessor {
       queue_atomics(lanes, std::popcount(starts));
       return;
     }
+    const Address step = addresses[1] - addresses[0];
+    if (lanes == kWholeWarp && step - 1 < kSectorBytes &&
+        followed_at(step, lanes, addresses) == lanes >> 1) {
+      queue_atomics(lanes, kWarpSize);
+      return record_fields(step);
+    }
     const std::uint32_t distinct = lanes & ~(followed_at(0, lanes, addresses) << 1);
     // The compiler merges a warp's integer updates of one address.
     queue_atomics(lanes, std::popcount(instruction_.type.is_float() ? lanes : distinct));
@@ -118,13 +128,25 @@ class Accessor {
     state_.queued_atomics += count / state_.grid.spreads[instruction_.site].queues_with(position);
   }
 
-  /// Every miss of the host's own caches is started before any is waited for.
-  void record_scattered(std::uint32_t lanes) {
-    constexpr std::uint32_t kScatteredLines = 8;
-    Marks& marks = *window_.marks;
-    ReuseTable reuse = state_.grid.global.reuse;  // Copies stay in registers.
-    Traffic traffic = traffic_;
+  /// A whole warp has one field each of adjoining small structures, so it leaves out no sector.
+  void record_fields(std::uint64_t step) {
+    window_.marks->mark_spaced(pointers_.front(), pointers_.back(), step);
+    const std::uint64_t first = pointers_.front() + window_.to_position;
+    const std::uint64_t last = pointers_.back() + window_.to_position;
+    Traffic traffic;
+    state_.grid.global.reuse.touch(first, last + 1 - first, use_, traffic);
+    pay_for_lines(last / kCacheLineBytes + 1 - first / kCacheLineBytes, traffic);
+  }
+
+  [[gnu::noinline]] void record_scattered(std::uint32_t lanes) {
     const std::uint64_t to_position = window_.to_position;
+    const auto mark = window_.marks->marker();
+
+    // The host's own caches miss on a large allocation, so all those misses are started first.
+    constexpr std::uint64_t kHostCacheBytes = 1 << 20;
+    for (const int lane : SetBits{window_.starts > kHostCacheBytes ? lanes : 0}) {
+      __builtin_prefetch(reinterpret_cast<const void*>(pointers_[lane]));
+    }
 
     // Neighbouring lanes in one line of the table touch it together.
     std::array<std::uint64_t, kWarpSize + 1> group_lines;
@@ -135,30 +157,41 @@ class Accessor {
     for (const int lane : SetBits{lanes}) {
       const std::uint64_t position = pointers_[lane] + to_position;
       const std::uint64_t line = position / ReuseTable::kLineBytes;
-      __builtin_prefetch(reinterpret_cast<const void*>(pointers_[lane]));
-      marks.mark(pointers_[lane]);
+      mark(pointers_[lane]);
       const std::uint32_t is_new = line != last_line;
       groups += is_new;
       sectors = (sectors & (is_new - 1)) | 1U << position / kSectorBytes % 32;
       group_lines[groups] = last_line = line;
       group_sectors[groups] = sectors;
     }
+
+    ReuseTable reuse = state_.grid.global.reuse;  // Copies stay in registers.
+    Traffic traffic;
     std::uint32_t lines = 0;
-    for (int group = 1; group <= groups; ++group) {
-      sectors = group_sectors[group];
-      reuse.touch_line(group_lines[group], sectors, use_, traffic);
-      sectors |= sectors >> 2;
-      lines += std::popcount((sectors | sectors >> 1) & 0x11111111);  // Four make a cache line.
-    }
+    const auto touch_groups = [&](auto use) {
+      for (int group = 1; group <= groups; ++group) {
+        std::uint32_t bits = group_sectors[group];
+        reuse.touch_line(group_lines[group], bits, use, traffic);
+        bits |= bits >> 2;
+        lines += std::popcount((bits | bits >> 1) & 0x11111111);  // Four make a cache line.
+      }
+    };
+    use_ == Use::read ? touch_groups(std::integral_constant<Use, Use::read>{}) : touch_groups(use_);
     state_.grid.global.reuse = reuse;
-    const std::uint64_t fetched =
-        traffic.device + traffic.cached - traffic_.device - traffic_.cached;
-    if (lines >= kScatteredLines && fetched <= 2 * lines && !window_.on_host) {
+    pay_for_lines(lines, traffic);
+  }
+
+  /// For one warp whose lanes lay apart, in so many cache lines.
+  void pay_for_lines(std::uint64_t lines, Traffic traffic) {
+    constexpr std::uint64_t kScatteredLines = 8;
+    if (lines >= kScatteredLines && traffic.device + traffic.cached <= 2 * lines &&
+        !window_.on_host) {
       // Part of a sector is about half as dear to write as if it went to memory, even in the cache.
-      if (use_ == Use::write) traffic.device += (traffic.cached - traffic_.cached) / 2;
-      state_.work.scattered_bytes += (traffic.device - traffic_.device) * kSectorBytes;
+      if (use_ == Use::write) traffic.device += traffic.cached / 2;
+      state_.work.scattered_bytes += traffic.device * kSectorBytes;
     }
-    traffic_ = traffic;
+    traffic_.device += traffic.device;
+    traffic_.cached += traffic.cached;
     state_.work.memory += lines - 1;
   }
 
@@ -174,13 +207,13 @@ class Accessor {
   void close_run() {
     const std::uint64_t bytes = run_end_ - run_begin_;
     if (bytes == 0) return;
-    window_.marks->mark(run_begin_, bytes);
+    window_.marks->mark_run(run_begin_, bytes);
     state_.grid.global.reuse.touch(run_begin_ + window_.to_position, bytes, use_, traffic_);
     run_begin_ = run_end_ = 0;
   }
 
   void close_window() {
-    if (window_.marks != nullptr && warps_ != 0) {
+    if (sizeof(Address) == 8 && window_.marks != nullptr && warps_ != 0) {
       close_run();
       pay_for_traffic(state_, instruction_, window_, traffic_, use_ == Use::write, warps_);
       signalled_host_ |= window_.on_host && (instruction_.op == Op::atomic ||

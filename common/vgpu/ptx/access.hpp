@@ -53,7 +53,7 @@ inline const Window& likely_window(BlockState& state, const Instruction& instruc
   const std::span<std::byte> memory = state.memory_of(space);
   Window& window = state.own_window;
   window.begin = instruction.space == Space::generic ? window_of(space) : 0;
-  window.starts = Window::starts_in(memory.size(), instruction.access_bytes());
+  window.starts = Window::starts_in(memory.size(), instruction.access_bytes);
   window.to_host = reinterpret_cast<std::uint64_t>(memory.data()) - window.begin;
   window.thread_stride = space == Space::local ? memory.size() : 0;
   window.space = space;
@@ -74,8 +74,10 @@ inline Use use_of(const Instruction& instruction) {
 }
 
 /// Adds what some warps fetched or wrote to the block's work.
-inline void pay_for_traffic(BlockState& state, const Instruction& instruction, const Window& window,
-                            const Traffic& traffic, bool writes, std::uint64_t warps) {
+[[gnu::always_inline]] inline void pay_for_traffic(BlockState& state,
+                                                   const Instruction& instruction,
+                                                   const Window& window, const Traffic& traffic,
+                                                   bool writes, std::uint64_t warps) {
   const std::uint64_t fetched = traffic.device + traffic.cached;
   if (fetched == 0 || instruction.space == Space::constant) return;
   Work& work = state.work;

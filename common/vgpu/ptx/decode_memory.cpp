@@ -160,6 +160,7 @@ Instruction memory_access(Decoder& d, Op op, const Address& address, Type type, 
   }
   Instruction access{.op = op,
                      .elements = static_cast<std::uint8_t>(elements),
+                     .access_bytes = static_cast<std::uint8_t>(elements * type.bytes()),
                      .space = address.space,
                      .kind = op == Op::load ? AccessKind::read : AccessKind::write,
                      .type = type,

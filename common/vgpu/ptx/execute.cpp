@@ -30,12 +30,16 @@ class RoundingScope {
 };
 
 template <class Function, class... Arguments>
-auto call_rounding(Rounding rounding, Function function, const Arguments&... arguments) {
-  if (rounding == Rounding::nearest) [[likely]] {
-    return function(arguments...);
-  }
+[[gnu::noinline]] auto call_in_scope(Rounding rounding, Function function, Arguments... arguments) {
   const RoundingScope scope(rounding);
   return function(arguments...);
+}
+
+template <class Function, class... Arguments>
+[[gnu::always_inline]] inline auto call_rounding(Rounding rounding, Function function,
+                                                 const Arguments&... arguments) {
+  return rounding == Rounding::nearest ? function(arguments...)
+                                       : call_in_scope(rounding, function, arguments...);
 }
 
 template <class T>
@@ -51,6 +55,26 @@ void write_form(T* __restrict values, const Form& form, const std::uint32_t* col
 }
 
 }  // namespace
+
+void BlockState::start(std::uint64_t index, int sm) {
+  const Dim3 at = position_in(grid.config.grid, index);
+  block_values_[0] = at.x;
+  block_values_[1] = at.y;
+  block_values_[2] = at.z;
+  block_values_[static_cast<int>(BlockValue::sm)] = sm;
+  for (const Instruction& instruction : grid.program.block_prologue) execute(instruction);
+  latest_clock_ = 0;
+  live = entrance.threads;
+}
+
+/// Forms are not kept for each frame, so those of the one that is left become rows.
+void BlockState::switch_frame() {
+  frame_depth_ = path.depth;
+  for (const Operand& operand : grid.program.frame_registers) {
+    row_to_change(operand, 0);
+    reg(operand).rows = frames_[path.depth].registers.data() + grid.row_offsets[operand.number];
+  }
+}
 
 void BlockState::focus() {
   if (path.depth != frame_depth_) switch_frame();
@@ -69,6 +93,10 @@ void BlockState::focus() {
   last_thread = (last_warp + 1) * kWarpSize - 1 - std::countl_zero(lanes[last_warp]);
   int count = 0;
   for (int warp = first_warp_; warp <= last_warp; ++warp) count += std::popcount(lanes[warp]);
+  warps = std::popcount(path.threads.warps);
+  first_column = static_cast<int>(columns_[first_thread]);
+  first_row = static_cast<int>(block_rows_[first_thread]);
+  in_one_row = column_of(last_thread) - first_column == last_thread - first_thread;
   consecutive_threads = count == last_thread + 1 - first_thread ? count : 0;
 }
 
@@ -81,18 +109,18 @@ void BlockState::write_rows(const Operand& operand) {
   held.has_rows = true;
   const bool is_local = operand.bank == Bank::scratch;
   const std::size_t first = is_local ? first_warp_ : 0;
-  const int warps = is_local ? warp_count_ : operand.stride == 0 ? 1 : grid.warps;
+  const int count = is_local ? warp_count_ : operand.stride == 0 ? 1 : grid.warps;
   std::byte* rows = held.rows + first * operand.stride;
   const std::uint32_t* columns = columns_ + first * kWarpSize;
   const std::uint32_t* block_rows = block_rows_ + first * kWarpSize;
   if (held.shape == kFlat) {
     const Operand copy = operand;
     const std::uint64_t value = held.form.base;
-    for (int warp = 0; warp < warps; ++warp, rows += copy.stride) fill_row(rows, copy.width, value);
+    for (int warp = 0; warp < count; ++warp, rows += copy.stride) fill_row(rows, copy.width, value);
   } else if (operand.width == Width::word) {
-    write_form(lanes_of<std::uint32_t>(rows), held.form, columns, block_rows, warps);
+    write_form(lanes_of<std::uint32_t>(rows), held.form, columns, block_rows, count);
   } else {
-    write_form(lanes_of<std::uint64_t>(rows), held.form, columns, block_rows, warps);
+    write_form(lanes_of<std::uint64_t>(rows), held.form, columns, block_rows, count);
   }
 }
 
@@ -133,13 +161,13 @@ void BlockState::compute_rows(const Instruction& instruction) {
   for (int index = 0, arity = instruction.primitive->arity; index < arity; ++index) {
     const Operand input = instruction.in[index];
     const Register& held = reg(input);
-    if (!held.has_rows && held.shape == kFlat && input.stride != 0) {
+    const bool is_flat = held.shape == kFlat;
+    rows.strides[index] = is_flat ? 0 : input.stride;
+    if (is_flat && input.stride != 0) {
       fill_row(flat_rows[index], input.width, held.form.base);
       rows.in[index] = flat_rows[index];
-      rows.strides[index] = 0;
     } else {
       rows.in[index] = row(input, first);
-      rows.strides[index] = input.stride;
     }
   }
   const Operand target = instruction.out[0];
@@ -166,8 +194,7 @@ void BlockState::blend(const Operand& target, const std::byte* source, std::uint
   }
 }
 
-void BlockState::fill(const Operand& target, std::uint64_t value) {
-  if (owns(target)) return reg(target).take_form({value});
+void BlockState::fill_lanes(const Operand& target, std::uint64_t value) {
   fill_row(grid.unmasked.data(), target.width, value);
   blend(target, grid.unmasked.data(), 0);
 }
@@ -227,20 +254,22 @@ Agreement BlockState::agreement(const Operand& predicate, bool negated) {
 
 void BlockState::split_off(const Operand& predicate, bool negated, Threads& chosen) {
   const std::uint32_t flip = negated ? kWholeWarp : 0;
-  const std::byte* rows = row(predicate, 0);
-  const std::size_t stride = predicate.stride;
-  std::uint32_t chosen_warps = 0;
-  std::uint32_t other_warps = 0;
-  for (const int warp : SetBits{path.threads.warps}) {
-    const std::uint32_t all = path.threads.lanes[warp];
-    const std::uint32_t lanes = all & (*lanes_of<std::uint32_t>(rows + warp * stride) ^ flip);
-    chosen.lanes[warp] |= lanes;
-    path.threads.lanes[warp] = all ^ lanes;
-    chosen_warps |= std::uint32_t{lanes != 0} << warp;
-    other_warps |= std::uint32_t{lanes != all} << warp;
+  std::array<std::uint32_t, kMostWarps> alike;
+  const auto* bits = lanes_of<std::uint32_t>(row(predicate, 0));
+  if (predicate.stride == 0) {
+    alike.fill(*bits);
+    bits = alike.data();
   }
-  chosen.warps |= chosen_warps;
-  path.threads.warps = other_warps;
+  // This reads past the last warp's bits, where the path has no lanes.
+  Threads& rest = path.threads;
+#pragma GCC ivdep
+  for (int warp = 0; warp < kMostWarps; ++warp) {
+    const std::uint32_t lanes = rest.lanes[warp] & (bits[warp] ^ flip);
+    chosen.lanes[warp] |= lanes;
+    rest.lanes[warp] ^= lanes;
+  }
+  chosen.find_warps();
+  rest.find_warps();
 }
 
 Threads BlockState::where(const Operand& predicate, bool negated) {

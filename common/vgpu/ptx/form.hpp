@@ -67,6 +67,7 @@ class FormRules {
     const std::uint64_t base = is_wide     ? form.base
                                : is_signed ? std::uint64_t(static_cast<std::int32_t>(form.base))
                                            : static_cast<std::uint32_t>(form.base);
+    if (form.is_flat() && !is_wide) return {{base}, std::int64_t(base), std::int64_t(base), true};
     const std::int64_t across = step * last_x_;
     const std::int64_t down = pitch * last_y_;
     const std::uint64_t least =
@@ -94,12 +95,11 @@ class FormRules {
     const Exact left = exact(a, primitive.in[0], is_signed);
     const Exact right = exact(b, primitive.in[0], is_signed);
     if (!left.fits || !right.fits) return false;
+    const std::int64_t overlap =
+        std::min(left.most, right.most) - std::max(left.least, right.least);
+    if (overlap > 0 || (overlap == 0 && primitive.rule == Rule::equality)) return false;
     const std::uint64_t answer = primitive.once(left.least, right.most, 0, 0);
-    const bool are_apart = left.most < right.least || right.most < left.least;
-    if (!are_apart && (primitive.rule == Rule::equality ||
-                       answer != primitive.once(left.most, right.least, 0, 0))) {
-      return false;
-    }
+    if (overlap == 0 && answer != primitive.once(left.most, right.least, 0, 0)) return false;
     result = {answer};
     return true;
   }

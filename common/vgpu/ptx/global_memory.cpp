@@ -17,6 +17,7 @@ ReuseTable::ReuseTable(std::uint64_t cache_bytes) {
   static std::uint32_t grids = 0;
   lines_ = lines;
   index_bits_ = std::min(kMostIndexBits, 63 - std::countl_zero(cache_bytes / kLineBytes | 1));
+  index_mask_ = (1U << index_bits_) - 1;
   salt_ = ++grids * 0x9E3779B1U;
 }
 
@@ -41,7 +42,7 @@ Region GlobalMemory::resolve(std::uint64_t address) const {
 const Window& GlobalMemory::open_window(const Instruction& instruction, AccessKind kind,
                                         std::uint64_t address) {
   const Region region = resolve(address);
-  const std::uint32_t bytes = instruction.access_bytes();
+  const std::uint32_t bytes = instruction.access_bytes;
   Window& window = windows_[instruction.site];
   window = {.begin = region.begin,
             .starts = Window::starts_in(region.end - region.begin, bytes),
@@ -67,7 +68,7 @@ const Window& GlobalMemory::open_window(const Instruction& instruction, AccessKi
 }
 
 void GlobalMemory::report(Stage stage) const {
-  for (const Record* record : records_in_order_) {
+  for (Record* record : records_in_order_) {
     Access like = record->like;
     if (record->is_atomic && stage == Stage::signal) like.kind = AccessKind::atomic;
     const Stage due = like.kind == AccessKind::flag_read ? Stage::observe

@@ -70,7 +70,7 @@ class GlobalMemory {
   Memory& memory_;
   std::vector<Window> windows_;
   std::map<Key, Record> records_;
-  std::vector<const Record*> records_in_order_;  ///< As first used, whatever their addresses.
+  std::vector<Record*> records_in_order_;  ///< As first used, whatever their addresses.
   std::map<std::uint64_t, std::uint64_t> placements_;
   bool reads_flags_ = false;
   bool sets_flags_ = false;

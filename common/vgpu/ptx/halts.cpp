@@ -175,7 +175,6 @@ bool Runner::end_waits() {
 }
 
 bool Runner::unblock() {
-  if (halted_.empty()) return false;
   if (release_barriers() || release_warps(false) || end_waits()) return true;
   if (resume_if([](const Halted& halted) { return halted.reason == Halt::yielded; })) {
     // Time must pass for the others' deadlines to come.
@@ -203,7 +202,6 @@ const Instruction& Runner::waiting_instruction(const Halted& waiter) const {
 }
 
 Step Runner::idle_step() {
-  if (halted_.empty()) return {Status::finished};
   Step step{Status::sleeping};
   for (const Halted& halted : halted_) {
     if (halted.reason != Halt::waiting) continue;

@@ -57,6 +57,54 @@ T modulo(T a, T b) {
   return b == 0 ? ~T{0} : a - std::make_unsigned_t<T>(quotient(a, b)) * b;
 }
 
+/// Division of 32-bit numbers by one that is fixed, as a multiplication and two shifts.
+class FixedDivisor {
+ public:
+  /// From 2 to 2 to the 31st.
+  explicit FixedDivisor(U32 divisor)
+      : shift_(std::bit_width(divisor - 1) - 1),
+        reciprocal_((((U64{2} << shift_) - divisor) << 32) / divisor + 1) {}
+
+  template <class T>
+  T divide(T a) const {
+    const U32 sign = a < 0 ? ~0U : 0;
+    const U32 magnitude = (a ^ sign) - sign;
+    const U32 high = U64{magnitude} * reciprocal_ >> 32;
+    return (((high + ((magnitude - high) >> 1)) >> shift_) ^ sign) - sign;
+  }
+
+ private:
+  int shift_;
+  U32 reciprocal_;
+};
+
+template <class T, bool Remainder>
+constexpr Primitive division(std::string_view name) {
+  constexpr auto kFunction = Remainder ? modulo<T> : quotient<T>;
+  Primitive primitive = lanewise<kFunction>(name, Remainder ? Trait::periodic : Trait::monotonic);
+  primitive.run = [](const Rows& rows) {
+    const S32 b = *lanes_of<S32>(rows.in[1]);
+    if (rows.strides[0] == 0 || rows.strides[1] != 0 || b < 2)
+      return lanewise<kFunction>("").run(rows);
+    const auto divide_by = [rows, b](auto quotient_of) {
+      const T* in = lanes_of<T>(rows.in[0]);
+      U32* out = lanes_of<U32>(rows.out);
+      for (int left = rows.warps; left > 0; --left, in += kWarpSize, out += kWarpSize) {
+#pragma GCC ivdep
+        for (int lane = 0; lane < kWarpSize; ++lane) {
+          const U32 result = quotient_of(in[lane]);
+          out[lane] = Remainder ? in[lane] - result * b : result;
+        }
+      }
+    };
+    if (std::is_unsigned_v<T> && std::has_single_bit<U32>(b)) {
+      return divide_by([shift = std::countr_zero<U32>(b)](U32 a) { return a >> shift; });
+    }
+    divide_by([divisor = FixedDivisor(b)](T a) { return divisor.divide(a); });
+  };
+  return primitive;
+}
+
 template <class T>
 T shift_left(T a, U32 count) {
   const T wide_count = count;
@@ -186,12 +234,12 @@ constexpr Primitive kIntegerPrimitives[] = {
     lanewise<multiply_high<S64, S32>>("mul.hi.s32"),
     lanewise<multiply_high<__uint128_t, U64>>("mul.hi.u64"),
     lanewise<multiply_high<__int128_t, S64>>("mul.hi.s64"),
-    lanewise<quotient<U32>>("div.u32"),
-    lanewise<quotient<S32>>("div.s32"),
+    division<U32, false>("div.u32"),
+    division<S32, false>("div.s32"),
     lanewise<quotient<U64>>("div.u64"),
     lanewise<quotient<S64>>("div.s64"),
-    lanewise<modulo<U32>>("rem.u32", Trait::periodic),
-    lanewise<modulo<S32>>("rem.s32", Trait::periodic),
+    division<U32, true>("rem.u32"),
+    division<S32, true>("rem.s32"),
     lanewise<modulo<U64>>("rem.u64", Trait::periodic),
     lanewise<modulo<S64>>("rem.s64", Trait::periodic),
     lanewise<least<U32>>("min.u32"),

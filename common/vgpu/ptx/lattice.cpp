@@ -40,24 +40,27 @@ bool find_lattice(const Address* addresses, int count, int block_width, Lattice&
          (width == count || keeps_gap<Address>(addresses, count - width, width, lattice.pitch));
 }
 
+/// Whether a form's values go up by `step` from each of the path's threads to the next.
+bool runs_on(const BlockState& state, std::uint64_t step, std::uint64_t pitch) {
+  const Dim3& size = state.grid.config.block;
+  return state.in_one_row || (pitch == step * size.x && size.z == 1);
+}
+
 /// The same from the addresses' form, where that shows it at a glance.
 bool lattice_of_form(const BlockState& state, const Form& form, Width width, Lattice& lattice) {
   const auto block_width = static_cast<int>(state.grid.config.block.x);
   const int count = state.consecutive_threads;
-  const int column = state.column_of(state.first_thread);
   lattice.step = static_cast<std::int32_t>(form.step);
   lattice.pitch = static_cast<std::int32_t>(form.pitch);
   if (width == Width::wide && (lattice.step != static_cast<std::int64_t>(form.step) ||
                                lattice.pitch != static_cast<std::int64_t>(form.pitch))) {
     return false;
   }
-  const bool wraps_in_line =
-      lattice.pitch == lattice.step * block_width && state.grid.config.block.z == 1;
-  if (column + count <= block_width || wraps_in_line) {
+  if (runs_on(state, lattice.step, lattice.pitch)) {
     lattice.pitch = 0;
     return true;
   }
-  if (column != 0 || block_width < kNarrowest || state.grid.config.block.z != 1 ||
+  if (state.first_column != 0 || block_width < kNarrowest || state.grid.config.block.z != 1 ||
       state.column_of(state.last_thread) != block_width - 1) {
     return false;
   }
@@ -75,9 +78,18 @@ bool lies_within(const Window& window, std::uint64_t first, const Lattice& latti
          window.holds(first + across + down);
 }
 
+/// The load unit takes one cache line at a time.
+[[gnu::always_inline]] inline void pay_for_rows(BlockState& state, const Instruction& instruction,
+                                                const Window& window, const Traffic& traffic,
+                                                int rows, std::uint64_t row_bytes) {
+  const int lines = rows * static_cast<int>((row_bytes + kCacheLineBytes - 1) / kCacheLineBytes);
+  state.work.memory += std::max(0, lines - state.warps);
+  pay_for_traffic(state, instruction, window, traffic, instruction.op == Op::store, state.warps);
+}
+
 void record_lattice(BlockState& state, const Instruction& instruction, const Window& window,
                     std::uint64_t first, const Lattice& lattice) {
-  const std::uint64_t bytes = (lattice.width - 1) * lattice.step + instruction.access_bytes();
+  const std::uint64_t bytes = (lattice.width - 1) * lattice.step + instruction.access_bytes;
   const Use use = use_of(instruction);
   const int rows = lattice.pitch == 0 ? 1 : lattice.rows;
   ReuseTable reuse = state.grid.global.reuse;  // Copies stay in registers.
@@ -86,20 +98,11 @@ void record_lattice(BlockState& state, const Instruction& instruction, const Win
   const std::int64_t pitch = lattice.pitch;
   Traffic traffic;
   for (int row = 0; row < rows; ++row, first += pitch) {
-    marks.mark(first, bytes);
+    rows == 1 ? marks.mark_run(first, bytes) : marks.mark(first, bytes);
     reuse.touch(first + to_position, bytes, use, traffic);
   }
   state.grid.global.reuse = reuse;
-  // The next block most likely goes on where this one ends.
-  for (std::uint64_t ahead = bytes; rows == 1 && ahead + 64 <= 2 * bytes; ahead += 64) {
-    __builtin_prefetch(reinterpret_cast<const void*>(first + ahead));
-  }
-  const int warps = std::popcount(state.path.threads.warps);
-  // The load unit takes one cache line at a time.
-  const int lines =
-      lattice.rows * static_cast<int>((bytes + kCacheLineBytes - 1) / kCacheLineBytes);
-  state.work.memory += std::max(0, lines - warps);
-  pay_for_traffic(state, instruction, window, traffic, use == Use::write, warps);
+  pay_for_rows(state, instruction, window, traffic, lattice.rows, bytes);
 }
 
 std::uint64_t address_in(const Instruction& instruction, std::uint64_t base) {
@@ -111,43 +114,12 @@ std::uint64_t address_in(const Instruction& instruction, std::uint64_t base) {
 bool pay_for_conflicts(BlockState& state, const Instruction& instruction) {
   ConflictSample& sample = state.grid.conflicts[instruction.site];
   if (sample.is_due()) return false;
-  state.work.memory += sample.extra_passes(std::popcount(state.path.threads.warps));
+  state.work.memory += sample.extra_passes(state.warps);
   return true;
 }
 
 bool signals_host(const Instruction& instruction, const Window& window) {
   return window.on_host && instruction.kind == AccessKind::flag_write;
-}
-
-/// All of the path's threads have one address.
-bool access_one_element(BlockState& state, const Instruction& instruction, const Window& window,
-                        std::uint64_t address) {
-  if (!window.holds(address) || (address & (instruction.access_bytes() - 1)) != 0) return false;
-  if (window.marks != nullptr) {
-    if (signals_host(instruction, window)) return false;
-    const std::uint64_t position = address + window.to_position;
-    const Use use = use_of(instruction);
-    Traffic traffic;
-    window.marks->mark(address);
-    state.grid.global.reuse.touch_again(position / ReuseTable::kLineBytes,
-                                        1U << position / kSectorBytes % 32, use, traffic);
-    pay_for_traffic(state, instruction, window, traffic, use == Use::write,
-                    std::popcount(state.path.threads.warps));
-  } else if (window.space == Space::shared && !pay_for_conflicts(state, instruction)) {
-    return false;
-  }
-  auto* memory = reinterpret_cast<std::byte*>(window.host_address(address, 0));
-  for (int element = 0; element < instruction.elements;
-       ++element, memory += instruction.type.bytes()) {
-    if (instruction.op == Op::load) {
-      state.fill(instruction.out[element], load_value(memory, instruction.type));
-      continue;
-    }
-    // The last thread's store is the one that stays.
-    store_value(memory, instruction.type,
-                state.value(instruction.in[element + 1], state.last_thread));
-  }
-  return true;
 }
 
 /// The threads have gaps among them, in a block of one row.
@@ -159,7 +131,7 @@ bool access_shared_spaced(BlockState& state, const Instruction& instruction, con
                      .width = state.last_thread + 1 - state.first_thread,
                      .rows = 1};
   const Operand& data = instruction.op == Op::load ? instruction.out[0] : instruction.in[1];
-  if (data.stride == 0 || !lies_within(window, first, span, instruction.access_bytes()) ||
+  if (data.stride == 0 || !lies_within(window, first, span, instruction.access_bytes) ||
       !pay_for_conflicts(state, instruction)) {
     return false;
   }
@@ -188,7 +160,7 @@ void move_lattice(BlockState& state, const Instruction& instruction, Lattice& la
 
 bool access_lattice(BlockState& state, const Instruction& instruction, const Window& window,
                     std::uint64_t first, Lattice& lattice) {
-  const std::uint32_t bytes = instruction.access_bytes();
+  const std::uint32_t bytes = instruction.access_bytes;
   if (!lies_within(window, first, lattice, bytes)) return false;
   if (window.marks != nullptr) {
     if ((lattice.step != 0 && lattice.step != bytes) || signals_host(instruction, window))
@@ -204,10 +176,7 @@ bool access_lattice(BlockState& state, const Instruction& instruction, const Win
   return true;
 }
 
-}  // namespace
-
-bool access_regularly(BlockState& state, const Instruction& instruction) {
-  if (instruction.mover->lattice == nullptr) return false;
+[[gnu::noinline]] bool access_evenly(BlockState& state, const Instruction& instruction) {
   const Operand& base = instruction.in[0];
   const Register& held = state.reg(base);
   const int count = state.consecutive_threads;
@@ -221,9 +190,6 @@ bool access_regularly(BlockState& state, const Instruction& instruction) {
   const std::uint64_t first = address_in(instruction, state.value(base, thread));
   const Window& window = likely_window(state, instruction, first);
   const bool is_one_address = held.shape == kFlat || count == 1;
-  if (is_one_address && window.thread_stride == 0) {
-    return access_one_element(state, instruction, window, first);
-  }
   Lattice lattice{.width = count, .rows = 1};
   if (!is_one_address &&
       (held.shape == kShapeless || !lattice_of_form(state, held.form, base.width, lattice))) {
@@ -236,6 +202,93 @@ bool access_regularly(BlockState& state, const Instruction& instruction) {
     if (!is_found) return false;
   }
   return access_lattice(state, instruction, window, first, lattice);
+}
+
+/// Checks and records an access to adjoining bytes. It gives their host address, or else null.
+[[gnu::always_inline]] inline std::byte* claim_run(BlockState& state,
+                                                   const Instruction& instruction,
+                                                   std::uint64_t base, int elements) {
+  const std::uint64_t address = address_in(instruction, base);
+  const std::uint8_t size = instruction.access_bytes;
+  const std::uint64_t bytes = std::uint64_t{size} * elements;
+  if ((address & (size - 1)) != 0) return nullptr;
+  if (instruction.space == Space::shared) {
+    const std::span<std::byte> memory = state.memory_of(Space::shared);
+    const bool is_ready = address + bytes <= memory.size() && pay_for_conflicts(state, instruction);
+    return is_ready ? memory.data() + address : nullptr;
+  }
+  // A generic address of another space lies in no such window.
+  const Window& window = state.grid.global.last_window(instruction);
+  if (window.marks == nullptr || !window.holds(address) || !window.holds(address + bytes - size) ||
+      signals_host(instruction, window)) {
+    return nullptr;
+  }
+  Traffic traffic;
+  window.marks->mark_run(address, bytes);
+  ReuseTable& reuse = state.grid.global.reuse;
+  const std::uint64_t position = address + window.to_position;
+  elements == 1 ? reuse.touch(position, use_of(instruction), traffic)
+                : reuse.touch(position, bytes, use_of(instruction), traffic);
+  pay_for_rows(state, instruction, window, traffic, 1, bytes);
+  return reinterpret_cast<std::byte*>(address);
+}
+
+/// All of the path's threads have one address. The last one's store is the one that stays.
+[[gnu::noinline]] bool access_one_element(BlockState& state, const Instruction& instruction,
+                                          std::uint64_t base) {
+  std::byte* memory = claim_run(state, instruction, base, 1);
+  if (memory == nullptr) return access_evenly(state, instruction);
+  const Type type = instruction.type;
+  for (int element = 0; element < instruction.elements; ++element, memory += type.bytes()) {
+    if (instruction.op == Op::load) {
+      state.fill(instruction.out[element], load_value(memory, type));
+    } else {
+      store_value(memory, type, state.value(instruction.in[element + 1], state.last_thread));
+    }
+  }
+  return true;
+}
+
+/// Memory is laid out just as the register's rows are.
+[[gnu::noinline]] bool access_run(BlockState& state, const Instruction& instruction,
+                                  const Form& form) {
+  const std::size_t size = instruction.access_bytes;
+  const int count = state.consecutive_threads;
+  const bool loads = instruction.op == Op::load;
+  const bool fits_rows =
+      (loads ? instruction.out[0] : instruction.in[1]).stride == size * kWarpSize;
+  std::byte* memory = !fits_rows ? nullptr
+                                 : claim_run(state, instruction,
+                                             form.at(state.first_column, state.first_row), count);
+  if (memory == nullptr) return access_evenly(state, instruction);
+  // The next block most likely goes on where this one ends.
+  for (std::size_t ahead = 0; instruction.space != Space::shared && ahead < size * count;
+       ahead += 64) {
+    __builtin_prefetch(memory + size * count + ahead);
+  }
+  const std::size_t skipped = size * state.first_thread;
+  if (loads) {
+    std::memcpy(state.rows_to_replace(instruction.out[0]) + skipped, memory, size * count);
+  } else {
+    std::memcpy(memory, state.row(instruction.in[1], 0) + skipped, size * count);
+  }
+  return true;
+}
+
+}  // namespace
+
+bool access_regularly(BlockState& state, const Instruction& instruction) {
+  if (instruction.op == Op::atomic) return false;
+  const Register& base = state.reg(instruction.in[0]);
+  if (state.consecutive_threads != 0) {
+    const Form& form = base.form;
+    if (base.shape == kFlat) return access_one_element(state, instruction, form.base);
+    if (base.shape == kSloped && form.step == instruction.access_bytes &&
+        instruction.elements == 1 && runs_on(state, form.step, form.pitch)) {
+      return access_run(state, instruction, form);
+    }
+  }
+  return access_evenly(state, instruction);
 }
 
 }  // namespace overlap::ptx

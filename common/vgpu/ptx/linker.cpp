@@ -28,6 +28,7 @@ Program::Program() : registers(1) {
 Operand Program::add_register(Bank bank, Width width) {
   const auto stride = static_cast<std::uint16_t>(bank <= Bank::uniform ? 0 : row_bytes(width));
   registers.push_back({static_cast<std::uint32_t>(registers.size()), stride, bank, width});
+  if (bank == Bank::frame) frame_registers.push_back(registers.back());
   return registers.back();
 }
 

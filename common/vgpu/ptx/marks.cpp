@@ -26,12 +26,35 @@ Marks::Marks(const Region& region, std::uint32_t element_bytes)
       origin_(region.begin >> shift_ >> kWordShift << kWordShift << shift_) {}
 
 void Marks::add_page(std::uint64_t page) {
-  if (page >= pages_.size()) pages_.resize(page + 1);
+  page_count_ = std::max(page_count_, page + 1);
+  pages_.resize(page_count_);
   pages_[page] = std::make_unique<Page>();
 }
 
-void Marks::report(const Access& like, Memory& memory) const {
+void Marks::mark_spaced(std::uint64_t first, std::uint64_t last, std::uint64_t step) {
+  const std::uint64_t gap = step >> shift_;
+  std::uint64_t pattern = 1;
+  for (std::uint64_t covered = gap; covered < 64; covered *= 2) pattern |= pattern << covered;
+  const std::uint64_t ending = (last - origin_) >> shift_;
+  std::uint64_t element = (first - origin_) >> shift_;
+  while (element / 64 < ending / 64) {
+    const std::uint64_t bits = pattern << element % 64;
+    word(element / 64) |= bits;
+    element += gap * std::popcount(bits);
+  }
+  word(ending / 64) |= pattern << element % 64 & ~0ULL >> (63 - ending % 64);
+}
+
+void Marks::start_run(std::uint64_t address) {
+  if (run_begin_ != run_end_) mark(run_begin_, run_end_ - run_begin_);
+  run_begin_ = run_end_ = address;
+}
+
+void Marks::report(const Access& like, Memory& memory) {
+  if (!pages_.empty()) start_run(0);
   std::vector<Access> accesses;
+  if (run_begin_ != run_end_)
+    accesses.push_back({run_begin_, run_end_ - run_begin_, {}, like.kind, like.source});
   const auto add = [&](std::uint64_t element, std::uint64_t count,
                        std::span<const std::uint64_t> chosen) {
     const std::uint64_t address = origin_ + (element << shift_);

@@ -12,8 +12,8 @@ if cxx.get_id() == 'gcc'
                      '-fpeel-loops', '-fno-tree-loop-distribute-patterns']
 endif
 ptx_executor = static_library('ptx-executor',
-  'access.cpp', 'execute.cpp', 'float_primitives.cpp', 'integer_primitives.cpp', 'marks.cpp',
-  'lattice.cpp', 'movers.cpp', 'runner.cpp', 'warp_ops.cpp',
+  'access.cpp', 'execute.cpp', 'float_primitives.cpp', 'grid.cpp', 'integer_primitives.cpp',
+  'lattice.cpp', 'marks.cpp', 'movers.cpp', 'runner.cpp', 'warp_ops.cpp',
   cpp_args: ptx_flags + executor_flags,
   dependencies: common_dep,
   gnu_symbol_visibility: 'hidden',
@@ -25,13 +25,14 @@ ptx_library = static_library('ptx',
   'allocate.cpp', 'classify.cpp', 'contract.cpp', 'decode_asynchronous.cpp',
   'decode_collective.cpp', 'decode_comparison.cpp', 'decode_control.cpp', 'decode_conversion.cpp',
   'decode_float.cpp', 'decode_integer.cpp', 'decode_memory.cpp', 'decoder.cpp', 'emitter.cpp',
-  'global_memory.cpp', 'grid.cpp', 'halts.cpp', 'hoist.cpp', 'image.cpp', 'lexer.cpp', 'linker.cpp',
+  'global_memory.cpp', 'halts.cpp', 'hoist.cpp', 'image.cpp', 'lexer.cpp', 'linker.cpp',
   'module.cpp', 'order.cpp', 'parse_body.cpp', 'parse_module.cpp', 'price.cpp', 'print.cpp',
   'rehearsal.cpp', 'special_registers.cpp', 'state.cpp', 'symbols.cpp', 'types.cpp', 'wait.cpp',
   'windows.cpp',
   cpp_args: ptx_flags,
   dependencies: common_dep,
   gnu_symbol_visibility: 'hidden',
+  override_options: ['optimization=g'],
   pic: true,
 )
 

@@ -13,7 +13,7 @@ class ThreadReader {
  public:
   ThreadReader(BlockState& state, const Instruction& call, int thread)
       : state_(state), read_(call), thread_(thread) {
-    read_.type = Type{}.with_bits(8);
+    read_.access_bytes = 1;
   }
 
   std::uint64_t number(std::uint64_t address, std::uint32_t bytes) {

@@ -148,7 +148,8 @@ struct Instruction {
   Op op = Op::compute;
   Rounding rounding = Rounding::nearest;
   std::uint8_t variant = 0;
-  std::uint8_t elements = 1;  ///< Of a vector in memory.
+  std::uint8_t elements = 1;      ///< Of a vector in memory.
+  std::uint8_t access_bytes = 0;  ///< Of all the elements.
   Space space = Space::generic;
   AccessKind kind = AccessKind::read;
   bool read_only = false;  ///< A load that no store of this kernel can affect.
@@ -161,8 +162,6 @@ struct Instruction {
   std::uint32_t site = 0;  ///< Numbers the program's memory accesses.
   const SourceLine* source = nullptr;
   Price price;
-
-  std::uint32_t access_bytes() const { return elements * type.bytes(); }
 };
 
 /// Why threads may have to stop before a basic block's first instruction. They stop nowhere else.
@@ -201,6 +200,7 @@ struct Program {
   std::vector<Instruction> block_prologue;
   std::vector<std::uint32_t> entries;  ///< The first block of each function of the module.
   std::vector<Operand> registers;
+  std::vector<Operand> frame_registers;  ///< Those of them in Bank::frame.
   std::vector<std::pair<std::uint32_t, std::uint64_t>> constants;  ///< Numbers and values.
   std::uint32_t sites = 0;
   std::uint32_t kernel_local_bytes = 0;

@@ -96,7 +96,7 @@ std::uint64_t Rehearsal::hash_of(const Operand& operand) const {
 
 /// A store or an atomic operation is harmless if it leaves the value that was there.
 void Rehearsal::access(const Instruction& instruction) {
-  const std::uint32_t bytes = instruction.access_bytes();
+  const std::uint32_t bytes = instruction.access_bytes;
   const std::uint64_t address_mask = instruction.in[0].width == Width::word ? 0xFFFFFFFF : ~0ULL;
   const std::size_t first_watch = wait.watches.size();
   std::uint64_t watched = 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <utility>
 
 namespace overlap::ptx {
 
@@ -39,40 +40,39 @@ class ReuseTable {
   /// Touches those sectors of one line whose bits are set.
   [[gnu::always_inline]] void touch_line(std::uint64_t index, std::uint32_t sectors, Use use,
                                          Traffic& traffic) {
-    Line& line = line_at(index);
-    const std::uint32_t tag = tag_of(index);
-    const std::uint32_t kept = line.tag == tag ? ~0U : 0;
-    const std::uint32_t present = line.present & kept;
-    const std::uint32_t written = line.written & kept;
-    const std::uint32_t fresh = std::popcount(sectors & ~(use == Use::write ? written : present));
-    const bool in_sm = (use == Use::read) & is_in_sm(line);
+    // Adding the upper bits spreads the columns of a matrix over the table.
+    const std::uint64_t upper = index >> index_bits_;
+    Line& line = lines_[(index + upper) & index_mask_];
+    const auto tag = static_cast<std::uint32_t>(salt_ + upper);
+    if (line.tag != tag) line = {tag, 0, 0, line.last_fill};
+    const std::uint32_t fills = fills_;
+    const std::uint32_t fresh =
+        std::popcount(sectors & ~(use == Use::write ? line.written : line.present));
+    const bool in_sm = use == Use::read &&
+                       fills - line.last_fill <= std::min(kSectorsPerBlock, fills - block_start_);
     const std::uint32_t fetched = in_sm ? fresh : std::popcount(sectors);
+    if (fetched == 0) return;
     traffic.device += fresh;
     traffic.cached += fetched - fresh;
-    line = {tag, present | sectors, use == Use::write ? written | sectors : written,
-            fetched != 0 ? fills_ : line.last_fill};
-    fills_ += fetched;
-  }
-
-  /// The same, for those who most often find them all in the SM.
-  [[gnu::always_inline]] void touch_again(std::uint64_t index, std::uint32_t sectors, Use use,
-                                          Traffic& traffic) {
-    const Line& line = line_at(index);
-    if (use != Use::read || line.tag != tag_of(index) || (sectors & ~line.present) != 0 ||
-        !is_in_sm(line)) {
-      touch_line(index, sectors, use, traffic);
-    }
+    line.present |= sectors;
+    if (use == Use::write) line.written |= sectors;
+    line.last_fill = fills;
+    fills_ = fills + fetched;
   }
 
   [[gnu::always_inline]] void touch(std::uint64_t position, std::uint64_t bytes, Use use,
                                     Traffic& traffic) {
     const std::uint64_t last = position + bytes - 1;
     std::uint32_t sectors = ~0U << position / kSectorBytes % 32;
-    for (std::uint64_t line = position / kLineBytes; line <= last / kLineBytes; ++line) {
-      if (line == last / kLineBytes) sectors &= ~0U >> (31 - last / kSectorBytes % 32);
-      touch_again(line, sectors, use, traffic);
-      sectors = ~0U;
+    for (std::uint64_t line = position / kLineBytes; line != last / kLineBytes; ++line) {
+      touch_line(line, std::exchange(sectors, ~0U), use, traffic);
     }
+    touch_line(last / kLineBytes, sectors & ~0U >> (31 - last / kSectorBytes % 32), use, traffic);
+  }
+
+  /// The same for bytes that lie in one sector.
+  [[gnu::always_inline]] void touch(std::uint64_t position, Use use, Traffic& traffic) {
+    touch_line(position / kLineBytes, 1U << position / kSectorBytes % 32, use, traffic);
   }
 
  private:
@@ -85,17 +85,9 @@ class ReuseTable {
     std::uint32_t last_fill;
   };
 
-  /// Adding the upper bits spreads the columns of a matrix over the table.
-  Line& line_at(std::uint64_t index) const {
-    return lines_[(index + (index >> index_bits_)) & ((1U << index_bits_) - 1)];
-  }
-  std::uint32_t tag_of(std::uint64_t index) const { return salt_ + (index >> index_bits_); }
-  bool is_in_sm(const Line& line) const {
-    return fills_ - line.last_fill <= std::min(kSectorsPerBlock, fills_ - block_start_);
-  }
-
   Line* lines_;  ///< Shared by all grids, whose tags differ.
   int index_bits_;
+  std::uint32_t index_mask_;
   std::uint32_t salt_;
   std::uint32_t fills_ = 0;
   std::uint32_t block_start_ = 0;

@@ -19,16 +19,18 @@ constexpr std::uint32_t kPollsBeforeYield = 256;
 constexpr int kMostPatience = 255;
 
 /// Deeper calls come first, then earlier blocks.
-std::uint64_t rank_of(const Path& path) {
-  return std::uint64_t{~path.depth} << 33 | std::uint64_t{path.block} << 1 |
-         std::uint64_t{!path.exchanged};
+std::uint64_t rank_of(std::uint32_t block, std::uint32_t depth, bool exchanged) {
+  return std::uint64_t{~depth} << 33 | std::uint64_t{block} << 1 | std::uint64_t{!exchanged};
 }
+
+std::uint64_t rank_of(const Path& path) { return rank_of(path.block, path.depth, path.exchanged); }
 
 }  // namespace
 
 void Runner::start(std::uint64_t index, int sm) {
   state_.start(index, sm);
-  ready_.assign(1, {.threads = state_.live});
+  ready_.clear();
+  ready_.push_back(state_.entrance);
   barriers_.clear();
   pauses_ = turns_ = polls_ = 0;
 }
@@ -45,14 +47,15 @@ Step Runner::run(Nanoseconds now) {
   for (Barrier& barrier : barriers_) barrier.chain = {};
   if (!halted_.empty()) end_waits();
 
-  while (!paused_ && (!ready_.empty() || unblock())) {
+  while (!paused_ && (!ready_.empty() || (!halted_.empty() && unblock()))) {
     state_.path = ready_.back();
     ready_.pop_back();
     state_.focus();
     run_path();
     longest_.join(state_.path.chain);
   }
-  Step step = paused_ ? Step{Status::paused} : idle_step();
+  if (paused_ || halted_.empty()) return {paused_ ? Status::paused : Status::finished, take_work()};
+  Step step = idle_step();
   step.work = take_work();
   return step;
 }
@@ -86,14 +89,19 @@ bool Runner::pass_gate(const BasicBlock& block) {
 }
 
 inline void Runner::pay(const Price& price, double times) {
-  slots_.add(price.slots, times * std::popcount(state_.path.threads.warps));
+  slots_.add(price.slots, times * state_.warps);
   state_.path.chain.cycles += times * price.latency;
 }
 
 [[gnu::always_inline]] inline void Runner::charge(const BasicBlock& block) {
   pay(block.price, 1);
   const FarLoads loads = std::exchange(state_.far_loads, {});
+  Chain& chain = state_.path.chain;
   if (block.load_depth == 0) return;
+  if ((loads.l2 | loads.device | loads.host) == 0) {
+    chain.cycles += block.load_depth * kSmCacheCycles;
+    return;
+  }
   // The slowest loads are taken to be the ones on the chain.
   float depth = block.load_depth;
   const auto take = [&depth](float count) {
@@ -101,7 +109,6 @@ inline void Runner::pay(const Price& price, double times) {
     depth -= count;
     return count;
   };
-  Chain& chain = state_.path.chain;
   chain.loads += take(loads.host) * kLoadsPerHostTrip;
   chain.loads += take(loads.device);
   chain.cycles += take(loads.l2) * kL2CacheCycles;
@@ -231,11 +238,16 @@ bool Runner::pause() {
 }
 
 inline Path& Runner::place_for(std::uint32_t block, std::uint32_t depth, bool exchanged) {
-  const Path empty{block, depth, exchanged};
+  const std::uint64_t rank = rank_of(block, depth, exchanged);
   auto place = ready_.end();
-  while (place != ready_.begin() && rank_of(place[-1]) < rank_of(empty)) --place;
-  if (place != ready_.begin() && rank_of(place[-1]) == rank_of(empty)) return place[-1];
-  return place == ready_.end() ? ready_.emplace_back(empty) : *ready_.insert(place, empty);
+  while (place != ready_.begin() && rank_of(place[-1]) < rank) --place;
+  if (place != ready_.begin() && rank_of(place[-1]) == rank) return place[-1];
+  static constexpr Path kEmpty;
+  Path& path = place == ready_.end() ? ready_.emplace_back(kEmpty) : *ready_.insert(place, kEmpty);
+  path.block = block;
+  path.depth = depth;
+  path.exchanged = exchanged;
+  return path;
 }
 
 void Runner::enqueue(const Path& path) {

@@ -63,7 +63,7 @@ class Runner {
   bool gather_warps(const BasicBlock& block);
   bool release_warps(bool regardless);
   bool end_waits();
-  /// Called when no path is ready. Says whether one now is.
+  /// Called when no path is ready, and some are halted. Says whether one now is.
   bool unblock();
   Step idle_step();
   const Halted* first_waiter() const;

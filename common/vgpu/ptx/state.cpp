@@ -10,13 +10,6 @@ namespace {
 
 constexpr std::uint32_t kReservedSharedBytes = 1024;
 
-Dim3 position_in(const Dim3& size, std::uint64_t index) {
-  if (index < size.x) return {static_cast<std::uint32_t>(index), 0, 0};
-  return {static_cast<std::uint32_t>(index % size.x),
-          static_cast<std::uint32_t>(index / size.x % size.y),
-          static_cast<std::uint32_t>(index / size.x / size.y)};
-}
-
 }  // namespace
 
 BlockState::BlockState(GridState& owner)
@@ -33,7 +26,7 @@ BlockState::BlockState(GridState& owner)
   add_frame();
   place_registers();
   for (int warp = 0; warp < grid.warps; ++warp) {
-    everyone_.set(warp, kWholeWarp >> std::max(0, (warp + 1) * kWarpSize - grid.threads));
+    entrance.threads.set(warp, kWholeWarp >> std::max(0, (warp + 1) * kWarpSize - grid.threads));
   }
 
   const LaunchConfig& config = grid.config;
@@ -46,7 +39,7 @@ BlockState::BlockState(GridState& owner)
                     reserved_start});
   set_block_values(BlockValue::workspace_high, {static_cast<std::uint32_t>(workspace >> 32),
                                                 static_cast<std::uint32_t>(workspace)});
-  run_prologue(program.grid_prologue);
+  for (const Instruction& instruction : program.grid_prologue) execute(instruction);
 }
 
 void BlockState::place_registers() {
@@ -73,30 +66,8 @@ void BlockState::place_registers() {
   if (size.z == 1) describe(ThreadValue::z, {});
 }
 
-/// Forms are not kept for each frame, so those of the one that is left become rows.
-void BlockState::switch_frame() {
-  frame_depth_ = path.depth;
-  for (const Operand& operand : grid.program.registers) {
-    if (operand.bank != Bank::frame) continue;
-    row_to_change(operand, 0);
-    reg(operand).rows = frames_[path.depth].registers.data() + grid.row_offsets[operand.number];
-  }
-}
-
-void BlockState::start(std::uint64_t index, int sm) {
-  const Dim3 at = position_in(grid.config.grid, index);
-  set_block_values(BlockValue::block_index, {at.x, at.y, at.z, static_cast<std::uint32_t>(sm)});
-  run_prologue(grid.program.block_prologue);
-  latest_clock_ = 0;
-  live = everyone_;
-}
-
 void BlockState::set_block_values(BlockValue first, std::initializer_list<std::uint32_t> values) {
   std::copy(values.begin(), values.end(), &block_values_[static_cast<int>(first)]);
-}
-
-void BlockState::run_prologue(const std::vector<Instruction>& prologue) {
-  for (const Instruction& instruction : prologue) execute(instruction);
 }
 
 std::uint32_t BlockState::frame_start(std::uint32_t depth) const {

@@ -36,7 +36,7 @@ struct Path {
   std::uint32_t block = 0;
   std::uint32_t depth = 0;  ///< Of calls.
   bool exchanged = false;   ///< Its warp operation takes its values from BlockState::exchange.
-  Chain chain;
+  alignas(16) Chain chain;  ///< Aligned, so that a copy need not wait for a store to it.
   Threads threads;
 
   void absorb(const Path& other) {
@@ -87,6 +87,13 @@ struct AtomicSpread {
   }
 };
 
+inline Dim3 position_in(const Dim3& size, std::uint64_t index) {
+  if (index < size.x) return {static_cast<std::uint32_t>(index), 0, 0};
+  return {static_cast<std::uint32_t>(index % size.x),
+          static_cast<std::uint32_t>(index / size.x % size.y),
+          static_cast<std::uint32_t>(index / size.x / size.y)};
+}
+
 enum class Agreement : std::uint8_t { none, some, all };
 
 class Runner;
@@ -128,7 +135,9 @@ class BlockState {
   void execute(const Instruction& instruction);
   void write_clock(const Instruction& instruction, double time);
   /// Gives the path's threads one value.
-  void fill(const Operand& target, std::uint64_t value);
+  void fill(const Operand& target, std::uint64_t value) {
+    owns(target) ? reg(target).take_form({value}) : fill_lanes(target, value);
+  }
 
   Register& reg(const Operand& operand) { return registers_[operand.number]; }
   const std::byte* row(const Operand& operand, int warp) {
@@ -193,6 +202,7 @@ class BlockState {
 
   GridState& grid;
   Path path;
+  Path entrance;  ///< All of the threads, before they start.
   Threads live;
   Nanoseconds now = 0;
   Work work;  ///< Only what is not known before run time.
@@ -202,6 +212,10 @@ class BlockState {
 
   int first_thread = 0;
   int last_thread = 0;
+  int warps = 0;  ///< How many have some of its threads.
+  int first_column = 0;
+  int first_row = 0;
+  bool in_one_row = false;
   int consecutive_threads = 0;  ///< How many the path has, or 0 if there is a gap among them.
 
   /// The values that threads at different warp operations bring to each other.
@@ -221,11 +235,11 @@ class BlockState {
   void write_rows(const Operand& operand);
   void place_registers();
   void switch_frame();
+  void fill_lanes(const Operand& target, std::uint64_t value);
   void blend(const Operand& target, const std::byte* source, std::uint32_t stride);
   std::uint32_t frame_start(std::uint32_t depth) const;
   void add_frame();
   void set_block_values(BlockValue first, std::initializer_list<std::uint32_t> values);
-  void run_prologue(const std::vector<Instruction>& prologue);
 
   std::vector<Register> registers_;
   const std::uint32_t* columns_ = nullptr;     ///< Each thread's x...
@@ -237,7 +251,6 @@ class BlockState {
   std::uint32_t shared_bytes_;
   std::vector<std::byte> local_;
   std::uint32_t local_stride_ = 0;
-  Threads everyone_;
   std::vector<Frame> frames_;
   int first_warp_ = 0;
   int warp_count_ = 0;  ///< From the path's first warp to its last.

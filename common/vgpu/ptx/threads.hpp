@@ -36,6 +36,9 @@ struct Threads {
   void remove(const Threads& other) {
 #pragma GCC ivdep
     for (int warp = 0; warp < kMostWarps; ++warp) lanes[warp] &= ~other.lanes[warp];
+    find_warps();
+  }
+  void find_warps() {
     warps = ~lanes_where<std::uint32_t>([this](int warp) { return lanes[warp] == 0; });
   }
 

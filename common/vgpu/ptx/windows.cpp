@@ -9,7 +9,7 @@ namespace {
 
 std::string describe_access(const Instruction& instruction, AccessKind kind) {
   const bool writes = kind == AccessKind::write || kind == AccessKind::flag_write;
-  const std::uint32_t bytes = instruction.access_bytes();
+  const std::uint32_t bytes = instruction.access_bytes;
   return fmt::format("{} {} byte{}",
                      instruction.op == Op::atomic ? "updates"
                      : writes                     ? "writes"
@@ -32,7 +32,7 @@ Window open_any_window(BlockState& state, const Instruction& instruction, Access
                        std::uint64_t address, int thread) {
   const Space space = space_of(instruction, address);
   const bool is_global = window_of(space) == 0;
-  const std::uint32_t bytes = instruction.access_bytes();
+  const std::uint32_t bytes = instruction.access_bytes;
   const auto fail = [&](FaultCause cause, const std::string& where) {
     state.fail(cause, instruction, describe_access(instruction, kind) + ' ' + where, thread,
                is_global ? address : 0);
@@ -51,8 +51,8 @@ Window open_any_window(BlockState& state, const Instruction& instruction, Access
 void* claim_bytes(BlockState& state, const Instruction& instruction, AccessKind kind,
                   std::uint64_t address, std::uint64_t bytes, int thread) {
   const Window window = open_any_window(state, instruction, kind, address, thread);
-  const std::uint64_t last = address + bytes - instruction.access_bytes();
-  if (!window.holds(last) || bytes % instruction.access_bytes() != 0) {
+  const std::uint64_t last = address + bytes - instruction.access_bytes;
+  if (!window.holds(last) || bytes % instruction.access_bytes != 0) {
     state.fail(
         FaultCause::out_of_bounds, instruction,
         fmt::format("copies {} bytes, which do not fit the memory that they start in", bytes),

@@ -3,7 +3,6 @@ tracking_dep = declare_dependency(
     'actors.cpp', 'byte_mask.cpp', 'byte_set.cpp', 'conflicts.cpp', 'faults.cpp', 'footprint.cpp',
     'managed.cpp', 'regions.cpp', 'shadow.cpp', 'tracker.cpp',
     dependencies: ordering_dep,
-    override_options: ['optimization=2'],
     pic: true,
   ),
   dependencies: ordering_dep,
