@@ -1,103 +1,27 @@
-// Times each kernel, with its bytes tracked, and then a plain loop that does the same. The counter
-// `slowdown` is their ratio.
-
-#include <benchmark/benchmark.h>
+// Kernels on plain arrays, each against a plain loop, and the mean over all kinds.
 
 #include <cmath>
 #include <cstdio>
-#include <ctime>
-#include <functional>
-#include <map>
-#include <random>
 
-#include "trace/whole_file.hpp"
-#include "vgpu/ptx/rig.hpp"
-#include "vgpu/tracking/collected.hpp"
-#include "vgpu/tracking/tracker.hpp"
+#include "vgpu/ptx/tracked_rig.hpp"
 
 namespace overlap::ptx {
 namespace {
 
-constexpr std::uint32_t kThreads = 256;
-
-/// Passes each kernel's bytes to the race tracker.
-class TrackedRig : public Rig {
- public:
-  TrackedRig()
-      : Rig(read_image_file(read_file(WORKLOADS_IMAGE))), tracker_(ordering_, reports_, true) {
-    ordering_.add_stream({});
-  }
-
-  template <class... Arguments>
-  void run_tracked(std::string_view name, Dim3 blocks, Dim3 threads, Arguments... arguments) {
-    node_ = ordering_.enqueue(0, 0);
-    tracker_.issue({node_, node_, OperationKind::kernel, 0, "kernel"});
-    if (run(name, blocks, threads, arguments...) != Status::finished) {
-      throw std::runtime_error(block->fault().message);
-    }
-    benchmark::DoNotOptimize(tracker_.take_conflicts(node_));
-  }
-
-  void touch(std::span<const Access> accesses) override {
-    vgpu::Footprint footprint;
-    for (const Access& access : accesses) {
-      footprint.add(access.kind == AccessKind::read ? vgpu::Touch::read : vgpu::Touch::write,
-                    access.source->line, access.address, access.bytes,
-                    static_cast<std::int64_t>(access.stride), access.count);
-    }
-    tracker_.record(node_, footprint, 0);
-  }
-
-  template <class T>
-  T* random_values(std::size_t count, std::uint32_t limit) {
-    T* values = allocate<T>(count);
-    for (std::size_t at = 0; at < count; ++at) values[at] = static_cast<T>(random_() % limit);
-    return values;
-  }
-
- private:
-  Ordering ordering_;
-  vgpu::Collected reports_;
-  vgpu::Tracker tracker_;
-  Node node_ = 0;
-  std::mt19937 random_{1};
-};
-
-double cpu_seconds(const std::function<void()>& action) {
-  const std::clock_t start = std::clock();
-  action();
-  benchmark::ClobberMemory();
-  return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
-}
-
-/// The latest of each kind of kernel.
-std::map<std::string, double> slowdowns;
-
-void compare(const char* kind, benchmark::State& state, const std::function<void()>& kernel,
-             const std::function<void()>& loop) {
-  double kernel_seconds = 0;
-  double loop_seconds = 0;
-  for ([[maybe_unused]] auto _ : state) {
-    const double seconds = cpu_seconds(kernel);
-    state.SetIterationTime(seconds);
-    kernel_seconds += seconds;
-    loop_seconds += cpu_seconds(loop);
-  }
-  state.counters["loop_ms"] = 1e3 * loop_seconds / static_cast<double>(state.iterations());
-  state.counters["slowdown"] = slowdowns[kind] = kernel_seconds / loop_seconds;
-}
-
-void saxpy(benchmark::State& state) {
+void saxpy_in_blocks_of(std::uint32_t threads, const char* kind, benchmark::State& state) {
   TrackedRig rig;
   const auto n = static_cast<std::uint32_t>(state.range(0));
   float* x = rig.random_values<float>(n, 100);
   float* y = rig.random_values<float>(n, 100);
   compare(
-      __func__, state, [&] { rig.run_tracked("saxpy", {n / kThreads}, {kThreads}, y, x, n); },
+      kind, state, [&] { rig.run_tracked("saxpy", {n / threads}, {threads}, y, x, n); },
       [=] {
         for (std::uint32_t i = 0; i < n; ++i) y[i] = 1.5F * x[i] + y[i];
       });
 }
+
+void saxpy(benchmark::State& state) { saxpy_in_blocks_of(kThreads, __func__, state); }
+void one_warp_blocks(benchmark::State& state) { saxpy_in_blocks_of(32, __func__, state); }
 
 void stencil(benchmark::State& state) {
   TrackedRig rig;
@@ -118,14 +42,13 @@ void stencil(benchmark::State& state) {
       });
 }
 
-void reduction(benchmark::State& state) {
+void sum_with(const char* kernel, benchmark::State& state) {
   TrackedRig rig;
   const auto n = static_cast<std::uint32_t>(state.range(0));
   float* in = rig.random_values<float>(n, 100);
   auto* total = rig.allocate<float>(1);
   compare(
-      __func__, state,
-      [&] { rig.run_tracked("reduction", {n / kThreads}, {kThreads}, total, in, n); },
+      kernel, state, [&] { rig.run_tracked(kernel, {n / kThreads}, {kThreads}, total, in, n); },
       [=] {
         float sum = 0;
         for (std::uint32_t i = 0; i < n; ++i) sum += in[i];
@@ -133,16 +56,20 @@ void reduction(benchmark::State& state) {
       });
 }
 
-void tiled_product(benchmark::State& state) {
+void reduction(benchmark::State& state) { sum_with(__func__, state); }
+void interleaved_reduction(benchmark::State& state) { sum_with(__func__, state); }
+void shuffle_reduction(benchmark::State& state) { sum_with(__func__, state); }
+
+void multiply_with(const char* kernel, benchmark::State& state) {
   TrackedRig rig;
   const auto side = static_cast<std::uint32_t>(state.range(0));
   float* a = rig.random_values<float>(side * side, 100);
   float* b = rig.random_values<float>(side * side, 100);
   auto* out = rig.allocate<float>(side * side);
   compare(
-      __func__, state,
+      kernel, state,
       [&] {
-        rig.run_tracked("tiled_product", {side / 16, side / 16}, {16, 16}, out, a, b, side);
+        rig.run_tracked(kernel, {side / 16, side / 16}, {16, 16}, out, a, b, side);
       },
       [=] {
         for (std::size_t at = 0; at < side * side; ++at) {
@@ -154,6 +81,9 @@ void tiled_product(benchmark::State& state) {
         }
       });
 }
+
+void tiled_product(benchmark::State& state) { multiply_with(__func__, state); }
+void naive_product(benchmark::State& state) { multiply_with(__func__, state); }
 
 void fma_chain(benchmark::State& state) {
   TrackedRig rig;
@@ -219,14 +149,14 @@ void ten_thousand_full_blocks_wait_50_us(benchmark::State& state) {
     rig.run_tracked("wait", {10'000}, {1024}, std::uint64_t{50'000});
 }
 
-void timed_by_hand(benchmark::internal::Benchmark* benchmark) {
-  benchmark->UseManualTime()->MinTime(0.2)->Unit(benchmark::kMillisecond);
-}
-
 // The second size of a pair is ten times the first.
 BENCHMARK(saxpy)->Arg(1 << 21)->Arg(10 << 21)->Apply(timed_by_hand);
+BENCHMARK(one_warp_blocks)->Arg(1 << 21)->Apply(timed_by_hand);
 BENCHMARK(stencil)->Arg(2000)->Apply(timed_by_hand);
 BENCHMARK(reduction)->Arg(1 << 22)->Apply(timed_by_hand);
+BENCHMARK(interleaved_reduction)->Arg(1 << 22)->Apply(timed_by_hand);
+BENCHMARK(shuffle_reduction)->Arg(1 << 22)->Apply(timed_by_hand);
+BENCHMARK(naive_product)->Arg(400)->Apply(timed_by_hand);
 BENCHMARK(tiled_product)->Arg(400)->Apply(timed_by_hand);
 BENCHMARK(fma_chain)->Arg(1 << 18)->Apply(timed_by_hand);
 BENCHMARK(gather)->Arg(1 << 22)->Apply(timed_by_hand);

@@ -3,6 +3,7 @@ foreach name : ['behaviours', 'workloads']
   ptx_images += {name: custom_target(name + '-image',
     input: 'programs' / name + '.cu',
     output: name + '.fatbin',
+    depend_files: 'programs/elements.hpp',
     command: [nvcc, '-fatbin', '-arch=sm_80', '-lineinfo', '-Xfatbin', '-compress=false',
               '@INPUT@', '-o', '@OUTPUT@'],
     build_by_default: false,
@@ -28,7 +29,7 @@ test('ptx',
 )
 
 benchmark('executor',
-  executable('executor-benchmark', 'executor_benchmark.cpp',
+  executable('executor-benchmark', 'executor_benchmark.cpp', 'irregular_benchmark.cpp',
     cpp_args: '-DWORKLOADS_IMAGE="@0@"'.format(ptx_images['workloads'].full_path()),
     include_directories: '../..',
     dependencies: [ptx_dep, tracking_dep, trace_dep, benchmark_dep],

@@ -1,8 +1,11 @@
-// Eight kinds of kernel, for timing the executor against plain loops.
+// Kernels of many kinds, for timing the executor against plain loops.
+
+#include "elements.hpp"
 
 #define KERNEL extern "C" __global__ void
 
 __device__ inline int thread_id() { return blockIdx.x * blockDim.x + threadIdx.x; }
+__device__ inline int row_id() { return blockIdx.y * blockDim.y + threadIdx.y; }
 
 KERNEL saxpy(float* y, const float* x, int n) {
   const int i = thread_id();
@@ -11,7 +14,7 @@ KERNEL saxpy(float* y, const float* x, int n) {
 
 KERNEL stencil(float* out, const float* in, int side) {
   const int x = thread_id();
-  const int y = blockIdx.y * blockDim.y + threadIdx.y;
+  const int y = row_id();
   if (x < 1 || y < 1 || x >= side - 1 || y >= side - 1) return;
   const int i = y * side + x;
   out[i] = 0.2F * (in[i] + in[i - 1] + in[i + 1] + in[i - side] + in[i + side]);
@@ -26,6 +29,29 @@ KERNEL reduction(float* total, const float* in, int n) {
     __syncthreads();
   }
   if (threadIdx.x == 0) atomicAdd(total, partial[0]);
+}
+
+KERNEL interleaved_reduction(float* total, const float* in, int n) {
+  __shared__ float partial[256];
+  partial[threadIdx.x] = thread_id() < n ? in[thread_id()] : 0;
+  __syncthreads();
+  for (unsigned gap = 1; gap < blockDim.x; gap *= 2) {
+    if (threadIdx.x % (2 * gap) == 0) partial[threadIdx.x] += partial[threadIdx.x + gap];
+    __syncthreads();
+  }
+  if (threadIdx.x == 0) atomicAdd(total, partial[0]);
+}
+
+KERNEL shuffle_reduction(float* total, const float* in, int n) {
+  float sum = thread_id() < n ? in[thread_id()] : 0;
+  for (int gap = 16; gap > 0; gap /= 2) sum += __shfl_down_sync(~0U, sum, gap);
+  if (threadIdx.x % 32 == 0) atomicAdd(total, sum);
+}
+
+KERNEL naive_product(float* out, const float* a, const float* b, int side) {
+  float sum = 0;
+  for (int k = 0; k < side; ++k) sum += a[row_id() * side + k] * b[k * side + thread_id()];
+  out[row_id() * side + thread_id()] = sum;
 }
 
 KERNEL tiled_product(float* out, const float* a, const float* b, int side) {
@@ -67,6 +93,52 @@ KERNEL integer_hash(unsigned* values, int rounds) {
   unsigned value = values[thread_id()];
   for (int round = 0; round < rounds; ++round) value = (value ^ value >> 15) * 0x2C1B3C6D + round;
   values[thread_id()] = value;
+}
+
+KERNEL smooth(float* out, const float* in, int n) {
+  float level = 0;
+  for (int i = 0; i < n; ++i) out[i] = level = 0.5F * level + in[i];
+}
+
+KERNEL scan(float* out, const float* in) {
+  __shared__ float sums[256];
+  sums[threadIdx.x] = in[thread_id()];
+  for (unsigned gap = 1; gap < blockDim.x; gap *= 2) {
+    __syncthreads();
+    const float before = threadIdx.x >= gap ? sums[threadIdx.x - gap] : 0;
+    __syncthreads();
+    sums[threadIdx.x] += before;
+  }
+  out[thread_id()] = sums[threadIdx.x];
+}
+
+KERNEL transpose(float* out, const float* in, int side) {
+  out[thread_id() * side + row_id()] = in[row_id() * side + thread_id()];
+}
+
+KERNEL rgb_to_grey(unsigned char* out, const unsigned char* rgb) {
+  const int i = thread_id();
+  out[i] = (54 * rgb[3 * i] + 183 * rgb[3 * i + 1] + 19 * rgb[3 * i + 2]) / 256;
+}
+
+KERNEL sparse_product(float* y, const int* starts, const int* columns, const float* values,
+                      const float* x) {
+  const int row = thread_id();
+  float sum = 0;
+  for (int at = starts[row]; at < starts[row + 1]; ++at) sum += values[at] * x[columns[at]];
+  y[row] = sum;
+}
+
+KERNEL mandelbrot(int* out, int side) {
+  out[row_id() * side + thread_id()] = steps_to_escape(thread_id(), row_id(), side);
+}
+
+KERNEL bitonic_step(unsigned* keys, unsigned gap, unsigned run) {
+  order_pair(keys, thread_id(), gap, run);
+}
+
+KERNEL blur(unsigned char* out, const unsigned char* in, int side) {
+  out[row_id() * side + thread_id()] = blurred(in, thread_id(), row_id(), side);
 }
 
 KERNEL wait(unsigned long long nanoseconds) {
