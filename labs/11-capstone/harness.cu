@@ -132,7 +132,8 @@ __global__ void denoise(const unsigned* in, unsigned* out, int pixels) {
     const uint2 pair = pairs[i];
     reinterpret_cast<uint2*>(out)[i] = {(3 * pair.x + pair.y) / 4, (3 * pair.y + pair.x) / 4};
   }
-  if (threadIdx.x == 0) labkit::wait_until(start + denoise_time);
+  // Were every block to wait, a grid of several waves would take several times as long.
+  if (blockIdx.x == 0 && threadIdx.x == 0) labkit::wait_until(start + denoise_time);
 }
 
 int main(int argc, char** argv) {

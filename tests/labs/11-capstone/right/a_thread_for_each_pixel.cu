@@ -1,0 +1,131 @@
+// Launches grids of several waves, which must not make the given kernel any slower.
+#include "lab.cuh"
+
+namespace {
+
+__global__ void subtract_offsets(const unsigned* raw, const unsigned* offsets, unsigned* corrected,
+                                 int pixels) {
+  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < pixels; i += gridDim.x * blockDim.x) {
+    corrected[i] = raw[i] - min(raw[i], offsets[i % kWidth]);
+  }
+}
+
+__global__ void count_bright(const unsigned* clean, unsigned* count, int pixels) {
+  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < pixels; i += gridDim.x * blockDim.x) {
+    if (clean[i] >= kBright) atomicAdd(count, 1);
+  }
+}
+
+struct Slot {
+  cudaStream_t stream;
+  unsigned* raw;
+  unsigned* corrected;
+  unsigned* clean;
+  unsigned* count;
+};
+
+constexpr int kSlots = 4;
+Slot slots[kSlots];
+
+cudaStream_t settings_stream;
+cudaEvent_t settings_ready;
+unsigned* offsets;
+unsigned* host_counts;
+
+int pixels;
+size_t frame_bytes;
+int blocks;
+
+template <typename Kernel>
+void preload(Kernel kernel) {
+  cudaFuncAttributes attributes;
+  CUDA_CHECK(cudaFuncGetAttributes(&attributes, kernel));
+}
+
+void upload_settings(const Recording& recording) {
+  CUDA_CHECK(cudaMemcpyAsync(offsets, recording.offsets, kWidth * sizeof(unsigned),
+                             cudaMemcpyHostToDevice, settings_stream));
+  CUDA_CHECK(cudaEventRecord(settings_ready, settings_stream));
+  for (const Slot& slot : slots) CUDA_CHECK(cudaStreamWaitEvent(slot.stream, settings_ready));
+}
+
+void upload(const Recording& recording, int frame) {
+  const Slot& slot = slots[frame % kSlots];
+  CUDA_CHECK(cudaMemcpyAsync(slot.raw, recording.raw + frame * pixels, frame_bytes,
+                             cudaMemcpyHostToDevice, slot.stream));
+}
+
+void correct(int frame) {
+  const Slot& slot = slots[frame % kSlots];
+  subtract_offsets<<<blocks, kThreads, 0, slot.stream>>>(slot.raw, offsets, slot.corrected, pixels);
+  denoise<<<blocks, kThreads, 0, slot.stream>>>(slot.corrected, slot.clean, pixels);
+  CUDA_CHECK(cudaGetLastError());
+}
+
+void search(int frame) {
+  const Slot& slot = slots[frame % kSlots];
+  CUDA_CHECK(cudaMemsetAsync(slot.count, 0, sizeof(unsigned), slot.stream));
+  count_bright<<<blocks, kThreads, 0, slot.stream>>>(slot.clean, slot.count, pixels);
+  CUDA_CHECK(cudaGetLastError());
+}
+
+void download(const Recording& recording, int frame) {
+  const Slot& slot = slots[frame % kSlots];
+  CUDA_CHECK(cudaMemcpyAsync(recording.clean + frame * pixels, slot.clean, frame_bytes,
+                             cudaMemcpyDeviceToHost, slot.stream));
+  CUDA_CHECK(cudaMemcpyAsync(host_counts + frame, slot.count, sizeof(unsigned),
+                             cudaMemcpyDeviceToHost, slot.stream));
+}
+
+}  // namespace
+
+void open_pipeline(int pixels_per_frame) {
+  pixels = pixels_per_frame;
+  frame_bytes = pixels * sizeof(unsigned);
+  blocks = (pixels + kThreads - 1) / kThreads;
+
+  for (Slot& slot : slots) {
+    CUDA_CHECK(cudaStreamCreate(&slot.stream));
+    CUDA_CHECK(cudaMalloc(&slot.raw, frame_bytes));
+    CUDA_CHECK(cudaMalloc(&slot.corrected, frame_bytes));
+    CUDA_CHECK(cudaMalloc(&slot.clean, frame_bytes));
+    CUDA_CHECK(cudaMalloc(&slot.count, sizeof(unsigned)));
+  }
+  CUDA_CHECK(cudaStreamCreateWithFlags(&settings_stream, cudaStreamNonBlocking));
+  CUDA_CHECK(cudaEventCreateWithFlags(&settings_ready, cudaEventDisableTiming));
+  CUDA_CHECK(cudaMalloc(&offsets, kWidth * sizeof(unsigned)));
+  CUDA_CHECK(cudaMallocHost(&host_counts, kFrames * sizeof(unsigned)));
+
+  preload(subtract_offsets);
+  preload(denoise);
+  preload(count_bright);
+}
+
+void process(const Recording& recording) {
+  upload_settings(recording);
+
+  for (int frame = 0; frame < kFrames; ++frame) {
+    upload(recording, frame);
+    if (frame > 0) download(recording, frame - 1);
+    correct(frame);
+    search(frame);
+  }
+  download(recording, kFrames - 1);
+
+  CUDA_CHECK(cudaDeviceSynchronize());
+  for (int frame = 0; frame < kFrames; ++frame) recording.bright_counts[frame] = host_counts[frame];
+}
+
+void close_pipeline() {
+  for (Slot& slot : slots) {
+    CUDA_CHECK(cudaStreamDestroy(slot.stream));
+    CUDA_CHECK(cudaFree(slot.raw));
+    CUDA_CHECK(cudaFree(slot.corrected));
+    CUDA_CHECK(cudaFree(slot.clean));
+    CUDA_CHECK(cudaFree(slot.count));
+  }
+  CUDA_CHECK(cudaStreamDestroy(settings_stream));
+  CUDA_CHECK(cudaEventDestroy(settings_ready));
+  CUDA_CHECK(cudaFree(offsets));
+  CUDA_CHECK(cudaFreeHost(host_counts));
+}
