@@ -25,11 +25,10 @@ struct KnownAnswer {
   Verdict verdict;
 };
 
-std::vector<KnownAnswer> all_known_answers(const Target& gpu) {
+std::vector<KnownAnswer> all_known_answers() {
   std::vector<KnownAnswer> answers;
   for (const std::string& name : lab_names()) {
     const Lab lab = load_lab(name);
-    prepare_to_check(lab, gpu);
     answers.push_back({lab, lab.starter(), Verdict::fail});
     answers.push_back({lab, lab.solution(), Verdict::pass});
     for (const std::string& file : known_answers(lab, "right"))
@@ -38,6 +37,14 @@ std::vector<KnownAnswer> all_known_answers(const Target& gpu) {
       answers.push_back({lab, file, Verdict::fail});
   }
   return answers;
+}
+
+void prepare_all_labs(const Target& gpu) {
+  const std::vector<std::string> names = lab_names();
+  parallel_for(names.size(), usable_cores(), [&](std::size_t i) {
+    const Lab lab = load_lab(names[i]);
+    for (const Target& target : {gpu, choose_target("virtual")}) prepare_to_check(lab, target);
+  });
 }
 
 /// Loads the GPU for as long as this object lives.
@@ -66,14 +73,15 @@ int print_row(const char* name, std::size_t checks, std::vector<KnownAnswer> ans
   std::ranges::shuffle(answers, std::mt19937(checks));
   std::atomic<int> wrong = 0;
   std::atomic<int> inconclusive = 0;
-  // Checks take turns on the GPU, and compile meanwhile.
-  parallel_for(checks, std::max(1U, usable_cores() / 4), [&](std::size_t i) {
+  // One compiles while the other has the GPU. More would load the host, and so add noise.
+  parallel_for(checks, usable_cores() < 8 ? 1 : 2, [&](std::size_t i) {
     const KnownAnswer& answer = answers[i % answers.size()];
     const LabResult result =
-        check_lab(answer.lab, read_answer(answer.file), {.target = gpu, .seed = i, .jobs = 2});
+        check_lab(answer.lab, read_answer(answer.file), {.target = gpu, .seed = i, .jobs = 4});
     if (result.verdict == answer.verdict) return;
     if (result.verdict == Verdict::inconclusive) {
       ++inconclusive;
+      fmt::print(stderr, "Inconclusive: {}\n", result.file);
     } else {
       ++wrong;
       fmt::print(stderr, "A wrong verdict:\n{}", lab_text(result, {}, false));
@@ -91,7 +99,8 @@ int main(int argc, char** argv) {
   using namespace overlap;
   if (!has_gpu()) return kMesonSkip;
   const Target gpu = choose_target("gpu");
-  const std::vector<KnownAnswer> answers = all_known_answers(gpu);
+  const std::vector<KnownAnswer> answers = all_known_answers();
+  prepare_all_labs(gpu);
   fmt::print("{}, {} answers\nthe GPU  checks  wrong  inconclusive\n", gpu.name, answers.size());
   int wrong = print_row("idle", argc == 3 ? std::stoul(argv[1]) : 150, answers, gpu);
   const OtherProgram load(gpu);
