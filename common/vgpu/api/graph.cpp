@@ -205,7 +205,7 @@ void Executable::launch(ApiCall& call, StreamState& stream) {
 
   const Command nothing = Marker{};
   std::vector<Node> before, holding;
-  bool writes_pageable = false;
+  bool has_downloaded = false;
   for (const Step& step : steps) {
     const Command& command = step.enabled ? step.command : nothing;
     before.clear();
@@ -220,18 +220,18 @@ void Executable::launch(ApiCall& call, StreamState& stream) {
       ordering.bind_event(record->event->index, node);
       call.describe_also({CallKind::record_event, stream.index, record->event->index});
     }
-    const auto* copy = std::get_if<Copy>(&command);
-    if (copy == nullptr) {
-      submit({call, stream, node, step.site, true}, command);
-    } else {
-      // As in a stream, the call reads a pageable source, unless the graph may yet write it.
+    if (const auto* copy = std::get_if<Copy>(&command)) {
+      // As in a stream, the call reads a pageable source, even if a host node has yet to write it.
+      // Only a download that could be the source is waited for.
+      const bool from_pageable = copy->from.kind == MemoryKind::pageable;
       Copy ready = *copy;
-      ready.staged = copy->from.kind == MemoryKind::pageable && !writes_pageable;
-      if (holds_host(ready)) holding.push_back(node);
+      ready.staged = from_pageable && !has_downloaded;
+      if (holds_host(ready) || (from_pageable && has_downloaded)) holding.push_back(node);
+      has_downloaded |= copy->to.kind == MemoryKind::pageable;
       submit({call, stream, node, step.site, true}, ready);
+    } else {
+      submit({call, stream, node, step.site, true}, command);
     }
-    writes_pageable |= std::holds_alternative<HostFunction>(command) ||
-                       (copy != nullptr && copy->to.kind == MemoryKind::pageable);
   }
   last_launch = ordering.end_graph();
   submit({call, stream, last_launch, call.site()}, Marker{});

@@ -160,11 +160,13 @@ void uploads_and_downloads() {
   EXPECT_EQ(pageable, 2);
 
   const Gate later;
-  const auto upload = instantiate(captured(
-      first, [&] { OK(cudaMemcpyAsync(cell, &pageable, sizeof(int), cudaMemcpyDefault, first)); }));
+  const auto upload = instantiate(captured(first, [&] {
+    OK(cudaLaunchHostFunc(
+        first, [](void* data) { *static_cast<int*>(data) = 3; }, &pageable));
+    OK(cudaMemcpyAsync(cell, &pageable, sizeof(int), cudaMemcpyDefault, first));
+  }));
   later.hold(first);
   OK(cudaGraphLaunch(upload, first));
-  pageable = 3;
   later.open();
   EXPECT_EQ(value_of(cell), 2);
 }
