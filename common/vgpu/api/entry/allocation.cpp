@@ -143,9 +143,9 @@ cudaError_t cudaFree(void* pointer) {
     require(allocation.counted);
     call.describe(CallKind::free);
     const ByteRange range = allocation.range;
-    gpu().tracker.record_host(host::this_thread(),
-                              {Touch::write, call.site(), page_runs(range.address, range.bytes)},
-                              call.time());
+    gpu().tracker.record_host(
+        host::this_thread(),
+        {Touch::write, call.site(), page_runs(range.address, range.bytes), true}, call.time());
     gpu().memory.count(allocation, false);
     if (allocation.graph == nullptr) retire(address_of(pointer), context);
   });
