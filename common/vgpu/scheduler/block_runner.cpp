@@ -61,15 +61,41 @@ void BlockRunner::pay_for(Block& block, const ptx::Work& work) {
       if (--block.unpaid_limits == 0) end_stretch(block);
     };
   };
-  auto cost = stretch_cost(profile_, work, warps, block.kernel->placed - block.kernel->ended);
+  block.kernel->executed += block.end == StretchEnd::done ? 1 : 0;
+  block.kernel->traffic += traffic_of(profile_.memory, work);
+  const StretchCost cost = cost_of(block, work);
   block.kernel->issue_ns += cost.issue_ns;
-  block.kernel->traffic += cost.traffic;
-  cost.alone_ns *= 1 + lag_of(block.sm) * kMostSlowdown;
+  revise_after_first_wave(block, work, cost.alone_ns);
   pipelines_[block.sm].execute(cost, block.seniority, limit());
   if (cost.traffic > 0) interconnect_.memory().draw(cost.traffic, warps, limit());
   if (work.atomics > 0) interconnect_.atomics().draw(work.atomics, warps, limit());
   if (work.host_read_bytes > 0) interconnect_.upload(work.host_read_bytes, warps, limit());
   if (work.host_written_bytes > 0) interconnect_.download(work.host_written_bytes, warps, limit());
+}
+
+// The grid's other blocks are taken to be like this one, unless they are known to make less
+// traffic.
+StretchCost BlockRunner::cost_of(const Block& block, const ptx::Work& work) const {
+  const KernelRun& kernel = *block.kernel;
+  const double own = traffic_of(profile_.memory, work);
+  const double if_alike = own * (kernel.placed - kernel.ended);
+  const double at_most = kernel.traffic + own * (kernel.placed - kernel.executed);
+  auto cost =
+      stretch_cost(profile_, work, kernel.occupancy.use.threads / 32, std::min(if_alike, at_most));
+  cost.alone_ns *= 1 + lag_of(block.sm) * kMostSlowdown;
+  return cost;
+}
+
+// The first blocks of a grid start before the others have shown what they do.
+void BlockRunner::revise_after_first_wave(const Block& block, const ptx::Work& work,
+                                          double alone_ns) {
+  const auto wave_started = static_cast<Nanoseconds>(next_start_);
+  const Nanoseconds wait = wave_started - agenda_.now();
+  if (block.kernel->ended > 0 || work.chain_loads == 0 || wait <= 0 || wait >= alone_ns) return;
+  agenda_.at(wave_started, [this, &block, work, alone_ns] {
+    const StretchCost cost = cost_of(block, work);
+    if (cost.alone_ns <= alone_ns - 1) pipelines_[block.sm].revise(cost, block.seniority);
+  });
 }
 
 void BlockRunner::end_stretch(Block& block) {

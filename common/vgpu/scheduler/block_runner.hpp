@@ -46,6 +46,8 @@ class BlockRunner {
 
   void run(Block& block);
   void pay_for(Block& block, const ptx::Work& work);
+  StretchCost cost_of(const Block& block, const ptx::Work& work) const;
+  void revise_after_first_wave(const Block& block, const ptx::Work& work, double alone_ns);
   void end_stretch(Block& block);
   void keep_waiting(Block& block);
   void poll();

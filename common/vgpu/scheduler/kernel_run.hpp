@@ -23,6 +23,7 @@ struct KernelRun {
   Action on_start;
   Action on_end;
   std::uint64_t placed = 0;
+  std::uint64_t executed = 0;  ///< Blocks whose code has run to its end, so their traffic is known.
   std::uint64_t ended = 0;
   double issue_ns = 0;
   double traffic = 0;

@@ -51,6 +51,16 @@ void SmPipeline::execute(const StretchCost& cost, std::uint64_t seniority, Actio
   plan();
 }
 
+void SmPipeline::revise(const StretchCost& cost, std::uint64_t seniority) {
+  catch_up();
+  for (auto& job : jobs_) {
+    if (job.seniority != seniority) continue;
+    job.left_ns *= cost.alone_ns / job.cost.alone_ns;
+    job.cost = cost;
+  }
+  plan();
+}
+
 void SmPipeline::set_paused(bool paused) {
   catch_up();
   paused_ = paused;

@@ -16,6 +16,8 @@ class SmPipeline {
   /// Blocks of lower `seniority` were placed earlier, and get issue slots first; but warps that
   /// never stall keep the slots from all others.
   void execute(const StretchCost& cost, std::uint64_t seniority, Action on_done);
+  /// Gives a running stretch another cost, of which it has paid the same share.
+  void revise(const StretchCost& cost, std::uint64_t seniority);
   /// A paused SM belongs to another context, and makes no progress.
   void set_paused(bool paused);
   bool is_busy() const { return !jobs_.empty(); }

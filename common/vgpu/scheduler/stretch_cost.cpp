@@ -16,11 +16,6 @@ PerPipe pipe_times(const SmRates& sm, const ptx::Work& work) {
   return times;
 }
 
-double traffic_of(const MemoryRates& memory, const ptx::Work& work) {
-  const double scatter_penalty = memory.bytes_per_ns / memory.scattered_bytes_per_ns - 1;
-  return work.device_bytes + work.scattered_bytes * scatter_penalty;
-}
-
 // Loads queue behind each other before the bandwidth runs out. That adds about half the time that
 // the crowd's traffic takes, until the latency has doubled and bandwidth is the tighter limit.
 double load_wait_ns(const MemoryRates& memory, const ptx::Work& work, double crowd_traffic) {
@@ -34,8 +29,13 @@ double load_wait_ns(const MemoryRates& memory, const ptx::Work& work, double cro
 
 }  // namespace
 
+double traffic_of(const MemoryRates& memory, const ptx::Work& work) {
+  const double scatter_penalty = memory.bytes_per_ns / memory.scattered_bytes_per_ns - 1;
+  return work.device_bytes + work.scattered_bytes * scatter_penalty;
+}
+
 StretchCost stretch_cost(const Profile& profile, const ptx::Work& work, int warps,
-                         std::uint64_t crowd) {
+                         double crowd_traffic) {
   const auto& sm = profile.sm;
   const double traffic = traffic_of(profile.memory, work);
   const PerPipe pipe_ns = pipe_times(sm, work);
@@ -43,7 +43,7 @@ StretchCost stretch_cost(const Profile& profile, const ptx::Work& work, int warp
   // A warp stays with one scheduler, so a small block cannot use them all.
   const double own_issue_ns = issue_ns * kWarpSchedulers / std::min(warps, kWarpSchedulers);
   const double chain_ns =
-      work.chain_cycles / sm.cycles_per_ns + load_wait_ns(profile.memory, work, traffic * crowd);
+      work.chain_cycles / sm.cycles_per_ns + load_wait_ns(profile.memory, work, crowd_traffic);
   const double port_ns = std::max(work.device_bytes / profile.memory.sm_bytes_per_ns,
                                   work.memory / sm.memory / sm.cycles_per_ns);
   const double alone_ns = std::max({own_issue_ns, chain_ns, port_ns, 1.0});

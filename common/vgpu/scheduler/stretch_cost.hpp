@@ -24,8 +24,10 @@ struct StretchCost {
   double traffic = 0;         ///< Bytes at the full bandwidth of device memory.
 };
 
-/// `crowd` is the number of blocks like this one that are on the device, itself included.
+double traffic_of(const MemoryRates& memory, const ptx::Work& work);
+
+/// `crowd_traffic` is that of the grid's blocks on the device, this one included.
 StretchCost stretch_cost(const Profile& profile, const ptx::Work& work, int warps,
-                         std::uint64_t crowd);
+                         double crowd_traffic);
 
 }  // namespace overlap::vgpu

@@ -70,6 +70,20 @@ TEST_F(Stretches, AFullPipeDoesNotHoldUpAnother) {
   EXPECT_NEAR(beside_arithmetic_ms(loads_, {.instructions = half, .fp64 = half}, false), 1, 0.05);
 }
 
+TEST_F(Stretches, OnlyBlocksThatMakeTrafficLengthenLoads) {
+  ptx::Work walk = loads_;
+  walk.device_bytes = traffic_.device_bytes / 8;
+  const auto ms_with = [&](int walkers) {
+    Rig rig;
+    rig.issue(0, kernel(8 * 132, {128}, [&, started = 0](int, Nanoseconds) mutable {
+                return Stretch{started++ < walkers ? walk : chain_};
+              }));
+    return rig.finish_ms();
+  };
+  EXPECT_NEAR(ms_with(8 * 132), 1.5, 0.05);
+  EXPECT_NEAR(ms_with(16), 1, 0.05);
+}
+
 TEST_F(Stretches, OneSmCannotDrawTheWholeBandwidth) {
   rig_.issue(0, working({.device_bytes = in_a_ms(profile_.memory.sm_bytes_per_ns)}, 1, {1024}));
   EXPECT_NEAR(rig_.finish_ms(), 1, 0.02);

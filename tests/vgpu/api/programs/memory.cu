@@ -59,7 +59,7 @@ void copies() {
   OK(cudaMemcpy(first, second, 4, cudaMemcpyHostToDevice));
   OK(cudaMemcpy(first, second, 4, cudaMemcpyDeviceToHost));
   OK(cudaMemcpy(back, second, 4, cudaMemcpyHostToHost));
-  FAILS(cudaMemcpy(first, values, 4, cudaMemcpyKind(9)), cudaErrorInvalidMemcpyDirection);
+  FAILS(cudaMemcpy(first, values, 4, cudaMemcpyKind(7)), cudaErrorInvalidMemcpyDirection);
   FAILS(cudaMemset(first, 0, 17), cudaErrorInvalidValue);
   FAILS(cudaMemset(back, 0, 4), cudaErrorInvalidValue);
 }
