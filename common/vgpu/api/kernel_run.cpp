@@ -70,7 +70,9 @@ ptx::LaunchConfig config_of(const KernelLaunch& launch) {
           .cooperative = launch.cooperative,
           .sm_count = profile.device.sm_count,
           .cycles_per_nanosecond = profile.sm.cycles_per_ns,
-          .cache_bytes = profile.memory.l2_bytes};
+          .cache_bytes = profile.memory.l2_bytes,
+          .rates = {profile.sm.issue_slots, profile.sm.fp32, profile.sm.fp64, profile.sm.integer,
+                    profile.sm.special}};
 }
 
 class KernelRun final : public Grid, public ptx::Memory {

@@ -50,6 +50,13 @@ class GridBlock final : public Block {
   KernelFault fault_;
 };
 
+float turns_for(const Slots& slots, const IssueRates& rates) {
+  return static_cast<float>(
+      kWarpSchedulers * std::max({slots.instructions / rates.instructions, slots.fp32 / rates.fp32,
+                                  slots.fp64 / rates.fp64, slots.integer / rates.integer,
+                                  slots.special / rates.special}));
+}
+
 void fill_thread_values(GridState& grid) {
   const Dim3& size = grid.config.block;
   for (std::uint32_t thread = 0; thread < static_cast<std::uint32_t>(grid.warps) * kWarpSize;
@@ -91,6 +98,9 @@ void GridState::prepare() {
   }
   common_rows.resize(common_bytes);
   fill_thread_values(*this);
+  turns.reserve(program.blocks.size());
+  for (const BasicBlock& block : program.blocks)
+    turns.push_back(turns_for(block.price.slots, config.rates));
   unmasked.resize(std::size_t{row_bytes(Width::wide)} * warps);
 }
 

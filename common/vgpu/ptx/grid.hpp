@@ -15,6 +15,15 @@
 
 namespace overlap::ptx {
 
+/// The warp instructions that an SM can issue in a cycle, in all and to each pipe. See Work.
+struct IssueRates {
+  double instructions = 4;
+  double fp32 = 4;
+  double fp64 = 2;
+  double integer = 2;
+  double special = 0.5;
+};
+
 struct LaunchConfig {
   Dim3 grid;
   Dim3 block;
@@ -24,6 +33,7 @@ struct LaunchConfig {
   int sm_count = 1;
   double cycles_per_nanosecond = 1;       ///< The rate of clock64().
   std::uint64_t cache_bytes = 32U << 20;  ///< The L2 cache.
+  IssueRates rates;
   /// Takes what printf and assert write. Without it, that goes to stdout and stderr.
   std::function<void(std::string_view text, bool is_error)> print;
 };

@@ -95,6 +95,7 @@ bool Runner::release_barriers() {
         state_.fill(ending.out[0], vote_result(ending, barrier.ayes, barrier.arrived.count()));
       state_.path.block = block.successors[0];
       state_.path.chain = barrier.chain;
+      state_.path.chain.line_up(state_.path.threads.warps);
       return true;
     });
     barrier = {};
@@ -169,6 +170,7 @@ bool Runner::end_waits() {
     const Nanoseconds deadline = halted.wait.deadline();
     if ((deadline == kNever || deadline > state_.now) && !halted.wait.disturbed()) return false;
     state_.path.chain = longest_;
+    state_.path.chain.line_up(state_.path.threads.warps);
     halted.wait.finish(state_);
     return true;
   });

@@ -25,6 +25,24 @@ std::uint64_t rank_of(std::uint32_t block, std::uint32_t depth, bool exchanged) 
 
 std::uint64_t rank_of(const Path& path) { return rank_of(path.block, path.depth, path.exchanged); }
 
+[[gnu::always_inline]] inline Delay latency_of(const BasicBlock& block, const FarLoads& loads) {
+  Delay latency{block.price.latency};
+  float depth = block.load_depth;
+  if (depth != 0 && (loads.l2 | loads.device | loads.host) != 0) {
+    // The slowest loads are taken to be the ones on the chain.
+    const auto take = [&depth](float count) {
+      count = std::min(count, depth);
+      depth -= count;
+      return count;
+    };
+    latency.loads = take(loads.host) * kLoadsPerHostTrip;
+    latency.loads += take(loads.device);
+    latency.cycles += take(loads.l2) * kL2CacheCycles;
+  }
+  latency.cycles += depth * kSmCacheCycles;
+  return latency;
+}
+
 }  // namespace
 
 void Runner::start(std::uint64_t index, int sm) {
@@ -42,7 +60,7 @@ Step Runner::run(Nanoseconds now) {
   slots_ = {};
   longest_ = {};
   paused_ = false;
-  for (Path& path : ready_) path.chain = {};
+  for (Path& path : ready_) path.chain = {.warps = path.threads.warps};
   for (Halted& halted : halted_) halted.path.chain = {};
   for (Barrier& barrier : barriers_) barrier.chain = {};
   if (!halted_.empty()) end_waits();
@@ -52,6 +70,7 @@ Step Runner::run(Nanoseconds now) {
     ready_.pop_back();
     state_.focus();
     run_path();
+    follow_in_warps();
     longest_.join(state_.path.chain);
   }
   if (paused_ || halted_.empty()) return {paused_ ? Status::paused : Status::finished, take_work()};
@@ -88,31 +107,27 @@ bool Runner::pass_gate(const BasicBlock& block) {
          pause();
 }
 
-inline void Runner::pay(const Price& price, double times) {
-  slots_.add(price.slots, times * state_.warps);
-  state_.path.chain.cycles += times * price.latency;
+inline void Runner::narrow_chain(Path& path) {
+  if ((path.chain.warps & ~path.threads.warps) == 0) return;
+  longest_.join(path.chain);
+  path.chain.narrow_to(path.threads.warps);
 }
 
 [[gnu::always_inline]] inline void Runner::charge(const BasicBlock& block) {
-  pay(block.price, 1);
-  const FarLoads loads = std::exchange(state_.far_loads, {});
-  Chain& chain = state_.path.chain;
-  if (block.load_depth == 0) return;
-  if ((loads.l2 | loads.device | loads.host) == 0) {
-    chain.cycles += block.load_depth * kSmCacheCycles;
-    return;
+  Path& path = state_.path;
+  slots_.add(block.price.slots, state_.warps);
+  narrow_chain(path);
+  path.chain.advance(latency_of(block, std::exchange(state_.far_loads, {})),
+                     state_.grid.turns[path.block]);
+}
+
+/// A warp runs the sides of a branch in turn, so its other lanes go on only once these stop.
+void Runner::follow_in_warps() {
+  const Path& stopped = state_.path;
+  for (Path& path : ready_) {
+    if ((path.threads.warps & stopped.threads.warps & stopped.chain.warps) != 0)
+      path.chain.join(stopped.chain);
   }
-  // The slowest loads are taken to be the ones on the chain.
-  float depth = block.load_depth;
-  const auto take = [&depth](float count) {
-    count = std::min(count, depth);
-    depth -= count;
-    return count;
-  };
-  chain.loads += take(loads.host) * kLoadsPerHostTrip;
-  chain.loads += take(loads.device);
-  chain.cycles += take(loads.l2) * kL2CacheCycles;
-  chain.cycles += depth * kSmCacheCycles;
 }
 
 [[gnu::always_inline]] inline bool Runner::leave(const BasicBlock& block) {
@@ -121,6 +136,7 @@ inline void Runner::pay(const Price& price, double times) {
     case Op::jump: return go_to(block.successors[0]);
     case Op::branch: return branch(block);
     case Op::barrier:
+      state_.path.chain.line_up(state_.path.threads.warps);
       return ending.variant == static_cast<int>(BarrierOp::sync) && !ending.in[1] && is_alone()
                  ? go_to(block.successors[0])
                  : arrive(block);
@@ -155,6 +171,7 @@ inline void Runner::pay(const Price& price, double times) {
     Path& other = place_for(late, path.depth, false);
     other.chain.join(path.chain);
     state_.split_off(ending.in[0], late_if_false, other.threads);
+    narrow_chain(other);
   }
   state_.focus();
   return go_to(early);
@@ -198,8 +215,11 @@ void Runner::hurry(const Loop& loop) {
   constexpr double kOvershoot = 1.0 / 256;
   const double extra = ++spins_ > kExactSpins ? spins_ * kOvershoot : 0;
   spins_ += extra;
-  for (std::uint32_t block = loop.first; block <= loop.last; ++block)
-    pay(blocks_[block].price, extra);
+  for (std::uint32_t block = loop.first; block <= loop.last; ++block) {
+    const Price& price = blocks_[block].price;
+    slots_.add(price.slots, extra * state_.warps);
+    state_.path.chain.advance({extra * price.latency}, extra * state_.grid.turns[block]);
+  }
 }
 
 /// Calls, returns and jump tables, where each thread may have a target of its own.
@@ -268,8 +288,10 @@ Work Runner::take_work() {
   work.integer = whole(slots_.integer);
   work.special = whole(slots_.special);
   work.memory += whole(slots_.memory);
-  work.chain_cycles = whole(longest_.cycles);
-  work.chain_loads = whole(longest_.loads);
+  work.chain_cycles = whole(longest_.plain.cycles);
+  work.chain_loads = whole(longest_.plain.loads);
+  work.queued_cycles = whole(longest_.queued.cycles);
+  work.queued_loads = whole(longest_.queued.loads);
   return work;
 }
 

@@ -39,7 +39,8 @@ class Runner {
   void run_path();
   bool pass_gate(const BasicBlock& block);
   void charge(const BasicBlock& block);
-  void pay(const Price& price, double times);
+  void narrow_chain(Path& path);
+  void follow_in_warps();
   bool leave(const BasicBlock& block);
   bool branch(const BasicBlock& block);
   bool go_to(std::uint32_t block);

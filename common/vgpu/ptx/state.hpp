@@ -7,29 +7,13 @@
 #include <string>
 #include <vector>
 
+#include "vgpu/ptx/chain.hpp"
 #include "vgpu/ptx/global_memory.hpp"
 #include "vgpu/ptx/grid.hpp"
 #include "vgpu/ptx/register.hpp"
 #include "vgpu/ptx/threads.hpp"
 
 namespace overlap::ptx {
-
-inline constexpr float kSmCacheCycles = 30;
-inline constexpr float kL2CacheCycles = 320;
-/// Only for comparing chains, and for a poll's period. The scheduler knows the true latency.
-inline constexpr float kDeviceMemoryCycles = 600;
-inline constexpr std::uint32_t kLoadsPerHostTrip = 3;
-
-/// What some threads have waited for, one thing after another, since the block last resumed.
-struct Chain {
-  double cycles = 0;
-  double loads = 0;
-
-  double length() const { return cycles + kDeviceMemoryCycles * loads; }
-  void join(const Chain& other) {
-    if (other.length() > length()) *this = other;
-  }
-};
 
 /// Threads that are at the same place in the code. They run together, across warps.
 struct Path {
@@ -114,8 +98,9 @@ struct GridState {
   std::vector<std::size_t> row_offsets;  ///< Of each register, in the buffer that holds its bank.
   std::size_t uniform_bytes = 0;
   std::size_t frame_bytes = 0;
-  Buffer common_rows;  ///< The other banks, which all blocks share.
-  Buffer unmasked;     ///< A result on its way to only some lanes.
+  Buffer common_rows;        ///< The other banks, which all blocks share.
+  Buffer unmasked;           ///< A result on its way to only some lanes.
+  std::vector<float> turns;  ///< The cycles for which each basic block takes a warp's scheduler.
   std::vector<LoopHistory> loops;
   std::vector<ConflictSample> conflicts;
   std::vector<AtomicSpread> spreads;

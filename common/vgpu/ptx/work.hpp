@@ -4,6 +4,9 @@
 
 namespace overlap::ptx {
 
+/// Of an SM. Warp w of a block stays with the same one as warp w + 4.
+inline constexpr int kWarpSchedulers = 4;
+
 /// What a block did in one stretch, in units that the scheduler turns into time.
 struct Work {
   /// Warp instructions of every kind, less those that ptxas would fold away.
@@ -20,6 +23,9 @@ struct Work {
   std::uint64_t chain_cycles = 0;
   /// The loads on that chain that go to device memory. Their latency is not in chain_cycles.
   std::uint64_t chain_loads = 0;
+  /// The same two, with the time in which warps wait for others of the block on their scheduler.
+  std::uint64_t queued_cycles = 0;
+  std::uint64_t queued_loads = 0;
 
   /// Global traffic, in whole 32-byte sectors.
   std::uint64_t device_bytes = 0;     ///< Not touched lately by this grid.

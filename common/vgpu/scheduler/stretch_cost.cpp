@@ -5,7 +5,8 @@
 namespace overlap::vgpu {
 namespace {
 
-constexpr int kWarpSchedulers = 4;
+using ptx::kWarpSchedulers;
+
 /// A warp that could fill this share of its scheduler's cycles hardly ever gives it up.
 constexpr double kStallFreeShare = 0.85;
 
@@ -18,12 +19,13 @@ PerPipe pipe_times(const SmRates& sm, const ptx::Work& work) {
 
 // Loads queue behind each other before the bandwidth runs out. That adds about half the time that
 // the crowd's traffic takes, until the latency has doubled and bandwidth is the tighter limit.
-double load_wait_ns(const MemoryRates& memory, const ptx::Work& work, double crowd_traffic) {
+double load_wait_ns(const MemoryRates& memory, const ptx::Work& work, std::uint64_t loads,
+                    double crowd_traffic) {
   const double scattered =
       1.0 * work.scattered_bytes / std::max<std::uint64_t>(work.device_bytes, 1);
   const double latency =
       memory.load_latency + scattered * (memory.scattered_load_latency - memory.load_latency);
-  const double unloaded = work.chain_loads * latency;
+  const double unloaded = loads * latency;
   return unloaded + std::min(unloaded, crowd_traffic / memory.bytes_per_ns / 2);
 }
 
@@ -42,11 +44,14 @@ StretchCost stretch_cost(const Profile& profile, const ptx::Work& work, int warp
   const double issue_ns = *std::max_element(pipe_ns.begin(), pipe_ns.end());
   // A warp stays with one scheduler, so a small block cannot use them all.
   const double own_issue_ns = issue_ns * kWarpSchedulers / std::min(warps, kWarpSchedulers);
-  const double chain_ns =
-      work.chain_cycles / sm.cycles_per_ns + load_wait_ns(profile.memory, work, crowd_traffic);
+  const auto waiting_ns = [&](std::uint64_t cycles, std::uint64_t loads) {
+    return cycles / sm.cycles_per_ns + load_wait_ns(profile.memory, work, loads, crowd_traffic);
+  };
+  const double chain_ns = waiting_ns(work.chain_cycles, work.chain_loads);
+  const double queued_ns = waiting_ns(work.queued_cycles, work.queued_loads);
   const double port_ns = std::max(work.device_bytes / profile.memory.sm_bytes_per_ns,
                                   work.memory / sm.memory / sm.cycles_per_ns);
-  const double alone_ns = std::max({own_issue_ns, chain_ns, port_ns, 1.0});
+  const double alone_ns = std::max({own_issue_ns, chain_ns, queued_ns, port_ns, 1.0});
   const double warp_part = 1.0 * kWarpSchedulers / warps;
   const double unhindered_ns = std::max({issue_ns * warp_part, chain_ns, port_ns, 1.0});
   StretchCost cost{.alone_ns = alone_ns,

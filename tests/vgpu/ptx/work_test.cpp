@@ -12,6 +12,36 @@ TEST_F(WorkDone, ByArithmeticIsCountedForEachWarpButChainedOnce) {
   EXPECT_NEAR(last.work.chain_cycles, 4 * kSteps, 0.15 * 4 * kSteps);
 }
 
+TEST_F(WorkDone, ByTheSidesOfABranchAddsUpOnlyWithinAWarp) {
+  const auto cycles = [&](int first_end) {
+    run("either_chain", {1}, {64}, allocate<double>(64), 10'000, first_end);
+    return static_cast<double>(last.work.chain_cycles);
+  };
+  EXPECT_NEAR(cycles(32), std::max(cycles(0), cycles(64)), 200);
+  EXPECT_NEAR(cycles(16), cycles(0) + cycles(64), 200);
+}
+
+TEST_F(WorkDone, ByOneWarpDoesNotDelayAnotherThatSkippedIt) {
+  const auto cycles = [&](int first_end, int second_begin) {
+    run("two_chains", {1}, {64}, allocate<float>(64), 10'000, first_end, second_begin);
+    return static_cast<double>(last.work.chain_cycles);
+  };
+  EXPECT_NEAR(cycles(32, 32), cycles(64, 64), 200);
+  EXPECT_NEAR(cycles(32, 0), 2 * cycles(64, 64), 200);
+}
+
+TEST_F(WorkDone, ByWarpsQueuesAtTheBusiestScheduler) {
+  const auto cycles = [&](std::uint32_t warps) {
+    run("chain_of_fmas", {1}, {32 * warps}, allocate<float>(1024), 0.5F, 10'000);
+    return static_cast<double>(last.work.queued_cycles);
+  };
+  const double alone = cycles(1);
+  EXPECT_EQ(alone, last.work.chain_cycles);
+  EXPECT_EQ(cycles(4), alone);
+  EXPECT_EQ(cycles(29), cycles(32));
+  EXPECT_NEAR(cycles(29) / cycles(28), 8.0 / 7, 0.01);
+}
+
 TEST_F(WorkDone, ByMemoryIsCountedInSectors) {
   run("copy_strided", {1}, {256}, allocate<int>(256), allocate<int>(256), 1, 256);
   EXPECT_EQ(last.work.device_bytes, 2 * 256 * 4);

@@ -26,6 +26,14 @@ TEST_F(Stretches, EachLimitSetsADuration) {
   }
 }
 
+TEST_F(Stretches, TurnsAtASchedulerAddToTheLoadsAroundThem) {
+  auto work = loads_;
+  work.queued_loads = loads_.chain_loads;
+  work.queued_cycles = chain_.chain_cycles;
+  rig_.issue(0, working(work, 132, {1024}));
+  EXPECT_NEAR(rig_.finish_ms(), 2, 0.04);
+}
+
 TEST_F(Stretches, OnlyTheTightestLimitCounts) {
   rig_.issue(0, working({.instructions = rate_.instructions / 4,
                          .chain_cycles = chain_.chain_cycles,

@@ -166,6 +166,29 @@ KERNEL chain_of_fmas(float* out, float factor, int steps) {
   out[thread_id()] = value;
 }
 
+__device__ inline float repeat_fma(float value, int steps) {
+  for (int step = 0; step < steps; ++step) value = value * 0.5F + 1;
+  return value;
+}
+
+// The threads below `first_end` run one chain, and those from `second_begin` on another.
+KERNEL two_chains(float* out, int steps, int first_end, int second_begin) {
+  float value = threadIdx.x;
+  if (threadIdx.x < first_end) value = repeat_fma(value, steps);
+  if (threadIdx.x >= second_begin) value = repeat_fma(-value, steps);
+  out[thread_id()] = value;
+}
+
+KERNEL either_chain(double* out, int steps, int first_end) {
+  double value = threadIdx.x;
+  if (threadIdx.x < first_end) {
+    value = repeat_fma(value, steps);
+  } else {
+    for (int step = 0; step < steps; ++step) value = value * 0.5 + 1;
+  }
+  out[thread_id()] = value;
+}
+
 KERNEL chase(int* next, int steps) {
   int at = 0;
   for (int step = 0; step < steps; ++step) at = next[at];

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <limits>
+
+#include "vgpu/ptx/work.hpp"
+
+namespace overlap::ptx {
+
+inline constexpr float kSmCacheCycles = 30;
+inline constexpr float kL2CacheCycles = 320;
+/// Only for comparing chains, and for a poll's period. The scheduler knows the true latency.
+inline constexpr float kDeviceMemoryCycles = 600;
+inline constexpr std::uint32_t kLoadsPerHostTrip = 3;
+
+/// A time, part of which is loads from device memory.
+struct Delay {
+  double cycles = 0;
+  double loads = 0;
+
+  double length() const { return cycles + kDeviceMemoryCycles * loads; }
+  void add(const Delay& other) {
+    cycles += other.cycles;
+    loads += other.loads;
+  }
+  void raise_to(const Delay& other) {
+    if (other.length() > length()) *this = other;
+  }
+};
+
+/// Shorter than any that is real, whatever is added to it.
+inline constexpr Delay kNobody{-std::numeric_limits<double>::infinity()};
+
+/// The most of these warps that share one scheduler.
+inline int crowd_of(std::uint32_t warps) {
+  int crowd = 0;
+  for (int scheduler = 0; scheduler < kWarpSchedulers; ++scheduler)
+    crowd = std::max(crowd, std::popcount(warps & 0x11111111U << scheduler));
+  return crowd;
+}
+
+/// What some threads have waited for, one thing after another, since the block last resumed.
+///
+/// Warps also wait for turns at their scheduler. They drift apart, so that one's turns fill
+/// another's latencies, but any one run of code must still be issued between what comes before it
+/// and what comes after. `queued` is the chain with the worst such run counted by its turns.
+struct Chain {
+  Delay plain;
+  Delay queued;
+  Delay still_queued;  ///< The same, if that run goes on to the present.
+  /// The warps that these are about. The rest of a path's warps got to it sooner, and are at
+  /// `sooner`.
+  std::uint32_t warps = ~0U;
+  Delay sooner = kNobody;
+
+  double length() const { return plain.length(); }
+
+  /// The path runs code with this latency, which keeps a scheduler busy for `turns` a warp.
+  void advance(const Delay& latency, double turns) {
+    still_queued.raise_to(plain);
+    still_queued.cycles += crowd_of(warps) * turns;
+    plain.add(latency);
+    sooner.add(latency);
+    queued.add(latency);
+    queued.raise_to(still_queued);
+  }
+
+  /// The path goes on with only these warps.
+  void narrow_to(std::uint32_t remaining) {
+    const std::uint32_t kept = warps & remaining;
+    if (kept == 0 && sooner.cycles >= 0) plain = sooner;
+    // They may have had their turns first.
+    if (crowd_of(kept) < crowd_of(warps)) queued = still_queued = plain;
+    warps = kept;
+    if (kept == 0 || kept == remaining) line_up(remaining);
+  }
+
+  /// These warps are all equally far on, as after a barrier.
+  void line_up(std::uint32_t all) {
+    warps = all;
+    sooner = kNobody;
+  }
+
+  void join(const Chain& other) {
+    constexpr double kAbreast = 128;  // Less than any load from beyond the SM.
+    const double lead = other.length() - length();
+    if (lead > kAbreast) {
+      if ((warps & ~other.warps) != 0) sooner.raise_to(plain);
+      warps = other.warps;
+    } else if (lead < -kAbreast) {
+      if ((other.warps & ~warps) != 0) sooner.raise_to(other.plain);
+    } else {
+      warps |= other.warps;
+    }
+    sooner.raise_to(other.sooner);
+    plain.raise_to(other.plain);
+    queued.raise_to(other.queued);
+    still_queued.raise_to(other.still_queued);
+  }
+};
+
+}  // namespace overlap::ptx
