@@ -1,5 +1,6 @@
 #include "fuzz/targets.hpp"
 #include "vgpu/ptx/plausible_parameters.hpp"
+#include "vgpu/ptx/program.hpp"
 #include "vgpu/ptx/rig.hpp"
 
 namespace overlap::fuzz {
@@ -15,6 +16,7 @@ void ptx_run(const std::string& bytes) {
   ptx::Rig rig(ptx::read_image_file(bytes));
   const void* buffer = rig.allocate<int>(1 << 10);
   for (const ptx::Kernel& kernel : rig.module.kernels()) {
+    if (!rig.module.program(kernel).loops.empty()) continue;  // It has the right never to end.
     rig.launch(kernel, {1}, {40}, ptx::plausible_parameters(kernel, buffer));
     while (rig.step().status == ptx::Status::paused && rig.steps < kMostSteps) {
     }
