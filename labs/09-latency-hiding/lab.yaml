@@ -40,7 +40,7 @@ parts:
     hints:
       - A warp does one thing at a time. Which warp of a block finishes last, and why?
       - Let the first warp of each block only walk, and let the others share all the crunching.
-        Four to eight crunching warps keep an SM busy.
+        Four or eight crunching warps give each of the SM's four schedulers an equal share.
       - Launch kWarp + 256 threads a block. If threadIdx.x < kWarp, walk. Otherwise call
         crunch_share(crunching, blockIdx.x * 256 + threadIdx.x - kWarp, gridDim.x * 256).
     criteria:
