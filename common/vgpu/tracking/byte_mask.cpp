@@ -36,15 +36,15 @@ void set_bits(std::uint64_t* words, std::uint64_t begin, std::uint64_t end) {
 ByteMask::ByteMask(std::uint64_t address, std::uint64_t unit_bytes, Words words)
     : begin_(address),
       end_(address + 64 * unit_bytes * words.size()),
-      bitmap_(std::make_shared<const Bitmap>(
-          Bitmap{std::countr_zero(unit_bytes), address / unit_bytes / 64, std::move(words)})) {
-  trim();
+      shift_(std::countr_zero(unit_bytes)) {
+  const auto owner = std::make_shared<const Words>(std::move(words));
+  bitmap_ = {owner, owner->data()};
+  trim(begin_, end_);
 }
 
-void ByteMask::trim() {
-  if (!bitmap_ || empty()) return;
-  const Extent extent(begin_, end_, shift());
-  const std::uint64_t* words = &bitmap_->words[extent.first - bitmap_->first_word];
+void ByteMask::trim(std::uint64_t from, std::uint64_t to) {
+  const Extent extent(from, to, shift_);
+  const std::uint64_t* words = word_at(extent.first);
   std::uint64_t first = 0;
   while (first < extent.size && words[first] == 0) ++first;
   if (first == extent.size) {
@@ -55,6 +55,7 @@ void ByteMask::trim() {
   while (words[last] == 0) --last;
   const std::uint64_t begin = first * 64 + std::countr_zero(words[first]);
   const std::uint64_t end = last * 64 + std::bit_width(words[last]);
+  bitmap_ = {bitmap_, words + first};
   begin_ = (extent.first * 64 + begin) << extent.shift;
   end_ = (extent.first * 64 + end) << extent.shift;
   while (first <= last && words[first] == bits_in_word(first, begin, end)) ++first;
@@ -62,7 +63,7 @@ void ByteMask::trim() {
 }
 
 int ByteMask::shift() const {
-  return bitmap_ ? bitmap_->shift : std::countr_zero(begin_ | end_ | kLargestUnit);
+  return bitmap_ ? shift_ : std::countr_zero(begin_ | end_ | kLargestUnit);
 }
 
 ByteMask::Extent ByteMask::overlap_with(const ByteMask& other) const {
@@ -72,13 +73,11 @@ ByteMask::Extent ByteMask::overlap_with(const ByteMask& other) const {
 
 std::span<const std::uint64_t> ByteMask::words_in(const Extent& extent, Words& spare) const {
   const int finer = shift() - extent.shift;
-  if (bitmap_ && finer == 0)
-    return {&bitmap_->words[extent.first - bitmap_->first_word], extent.size};
+  if (bitmap_ && finer == 0) return {word_at(extent.first), extent.size};
   spare.resize(extent.size);
   for (std::uint64_t at = 0; at < extent.size; ++at) {
     const std::uint64_t word = extent.first + at;
-    spare[at] = bitmap_ ? refined(bitmap_->words[(word >> finer) - bitmap_->first_word],
-                                  1U << finer, word % (1U << finer))
+    spare[at] = bitmap_ ? refined(*word_at(word >> finer), 1U << finer, word % (1U << finer))
                         : bits_in_word(word, begin_ >> extent.shift, end_ >> extent.shift);
   }
   return spare;
@@ -107,10 +106,11 @@ std::optional<std::uint64_t> ByteMask::first_shared_bit(const ByteMask& other) c
 }
 
 ByteMask ByteMask::within_pages(std::uint64_t first_page, std::uint64_t end_page) const {
+  const std::uint64_t from = std::max(begin_, first_page * kTrackedPageBytes);
+  const std::uint64_t to = std::min(end_, end_page * kTrackedPageBytes);
+  if (!bitmap_ || from >= to) return {from, to};
   ByteMask part = *this;
-  part.begin_ = std::max(begin_, first_page * kTrackedPageBytes);
-  part.end_ = std::min(end_, end_page * kTrackedPageBytes);
-  part.trim();
+  part.trim(from, to);
   return part;
 }
 

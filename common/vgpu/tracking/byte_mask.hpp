@@ -33,7 +33,9 @@ class ByteMask {
   std::uint64_t end_page() const { return (end_ - 1) / kTrackedPageBytes + 1; }
   std::uint64_t count() const;
   /// The memory that its share of a bitmap takes.
-  std::uint64_t bitmap_bytes() const { return bitmap_ ? (end_ - begin_) / 8 >> shift() : 0; }
+  std::uint64_t bitmap_bytes() const {
+    return bitmap_ ? (end_page() - first_page()) * kTrackedPageBytes / 8 >> shift_ : 0;
+  }
 
   /// The first byte that both hold, if there is one.
   std::optional<std::uint64_t> first_shared(const ByteMask& other) const {
@@ -46,11 +48,6 @@ class ByteMask {
   void remove(const ByteMask& other);
 
  private:
-  struct Bitmap {
-    int shift;                 ///< A unit has 2 to this power of bytes.
-    std::uint64_t first_word;  ///< Words are numbered as if they began at address 0.
-    Words words;
-  };
   /// The words that hold some range of bytes, at one size of unit.
   struct Extent {
     Extent(std::uint64_t begin, std::uint64_t end, int unit_shift)
@@ -63,6 +60,10 @@ class ByteMask {
   };
 
   int shift() const;
+  /// Words are numbered as if they began at address 0.
+  const std::uint64_t* word_at(std::uint64_t number) const {
+    return bitmap_.get() + (number - (begin_ >> shift_) / 64);
+  }
   bool covers(const ByteMask& other) const {
     return !bitmap_ && begin_ <= other.begin_ && end_ >= other.end_;
   }
@@ -70,12 +71,13 @@ class ByteMask {
   /// The extent must lie among its own words, and its units be no larger. `spare` may hold them.
   std::span<const std::uint64_t> words_in(const Extent& extent, Words& spare) const;
   std::optional<std::uint64_t> first_shared_bit(const ByteMask& other) const;
-  /// Moves the bounds in to the first and last bytes that it holds.
-  void trim();
+  /// Moves the bounds in to the first and last bytes that it holds between these.
+  void trim(std::uint64_t from, std::uint64_t to);
 
   std::uint64_t begin_ = 0;
   std::uint64_t end_ = 0;
-  std::shared_ptr<const Bitmap> bitmap_;
+  int shift_ = 0;  ///< A unit of the bitmap has 2 to this power of bytes.
+  std::shared_ptr<const std::uint64_t> bitmap_;  ///< Points at the word that holds `begin_`.
 };
 
 }  // namespace overlap::vgpu

@@ -31,7 +31,11 @@ Shadow::Segments::iterator Shadow::split_at(std::uint64_t page) {
 
 void Shadow::visit_segment(Segment& segment, const ByteMask& mask, const Visitor& visitor) {
   bool any_emptied = false;
+  const std::uint64_t begin = mask.begin();
+  const std::uint64_t end = mask.end();
   for (Entry& entry : segment.entries) {
+    // A page may hold a thousand small entries, nearly all of them elsewhere.
+    if (entry.mask.end() <= begin || entry.mask.begin() >= end) continue;
     const auto shared = entry.mask.first_shared(mask);
     if (!shared || !visitor(entry.mark, *shared)) continue;
     entry.mask.remove(mask);
