@@ -143,9 +143,11 @@ class Accessor {
     const auto mark = window_.marks->marker();
 
     // The host's own caches miss on a large allocation, so all those misses are started first.
-    constexpr std::uint64_t kHostCacheBytes = 1 << 20;
+    constexpr std::uint64_t kHostCacheBytes = 16 << 20;
     for (const int lane : SetBits{window_.starts > kHostCacheBytes ? lanes : 0}) {
       __builtin_prefetch(reinterpret_cast<const void*>(pointers_[lane]));
+      window_.marks->prefetch(pointers_[lane]);
+      state_.grid.global.reuse.prefetch(pointers_[lane] + to_position);
     }
 
     // Neighbouring lanes in one line of the table touch it together.

@@ -26,7 +26,9 @@ struct Delay {
     loads += other.loads;
   }
   void raise_to(const Delay& other) {
-    if (other.length() > length()) *this = other;
+    if (other.length() <= length()) return;
+    cycles = other.cycles;
+    loads = other.loads;
   }
 };
 
@@ -35,6 +37,7 @@ inline constexpr Delay kNobody{-std::numeric_limits<double>::infinity()};
 
 /// The most of these warps that share one scheduler.
 inline int crowd_of(std::uint32_t warps) {
+  if (std::has_single_bit(warps)) return 1;
   int crowd = 0;
   for (int scheduler = 0; scheduler < kWarpSchedulers; ++scheduler)
     crowd = std::max(crowd, std::popcount(warps & 0x11111111U << scheduler));

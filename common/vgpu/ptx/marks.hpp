@@ -24,6 +24,9 @@ class Marks {
       word(element / 64) |= std::uint64_t{1} << element % 64;
     };
   }
+  void prefetch(std::uint64_t address) {
+    __builtin_prefetch(&word(((address - origin_) >> shift_) / 64));
+  }
   void mark(std::uint64_t address, std::uint64_t bytes) {
     const std::uint64_t first = (address - origin_) >> shift_;
     const std::uint64_t last = (address + bytes - 1 - origin_) >> shift_;

@@ -17,7 +17,10 @@ struct Register {
   bool has_rows = true;
 
   void take_form(const Form& next) {
-    form = next;
+    // One by one, because a wider load would wait for the stores that made them.
+    form.base = next.base;
+    form.step = next.step;
+    form.pitch = next.pitch;
     shape = next.is_flat() ? kFlat : kSloped;
     has_rows = false;
   }

@@ -37,13 +37,15 @@ class ReuseTable {
 
   static constexpr std::uint64_t kLineBytes = 32 * kSectorBytes;
 
+  void prefetch(std::uint64_t position) const {
+    __builtin_prefetch(&line_at(position / kLineBytes));
+  }
+
   /// Touches those sectors of one line whose bits are set.
   [[gnu::always_inline]] void touch_line(std::uint64_t index, std::uint32_t sectors, Use use,
                                          Traffic& traffic) {
-    // Adding the upper bits spreads the columns of a matrix over the table.
-    const std::uint64_t upper = index >> index_bits_;
-    Line& line = lines_[(index + upper) & index_mask_];
-    const auto tag = static_cast<std::uint32_t>(salt_ + upper);
+    Line& line = line_at(index);
+    const auto tag = static_cast<std::uint32_t>(salt_ + (index >> index_bits_));
     if (line.tag != tag) line = {tag, 0, 0, line.last_fill};
     const std::uint32_t fills = fills_;
     const std::uint32_t fresh =
@@ -84,6 +86,11 @@ class ReuseTable {
     std::uint32_t written;
     std::uint32_t last_fill;
   };
+
+  /// Adding the upper bits spreads the columns of a matrix over the table.
+  Line& line_at(std::uint64_t index) const {
+    return lines_[(index + (index >> index_bits_)) & index_mask_];
+  }
 
   Line* lines_;  ///< Shared by all grids, whose tags differ.
   int index_bits_;

@@ -60,7 +60,6 @@ Step Runner::run(Nanoseconds now) {
   slots_ = {};
   longest_ = {};
   paused_ = false;
-  for (Path& path : ready_) path.chain = {.warps = path.threads.warps};
   for (Halted& halted : halted_) halted.path.chain = {};
   for (Barrier& barrier : barriers_) barrier.chain = {};
   if (!halted_.empty()) end_waits();
@@ -73,6 +72,7 @@ Step Runner::run(Nanoseconds now) {
     follow_in_warps();
     longest_.join(state_.path.chain);
   }
+  for (Path& path : ready_) path.chain = {.warps = path.threads.warps};
   if (paused_ || halted_.empty()) return {paused_ ? Status::paused : Status::finished, take_work()};
   Step step = idle_step();
   step.work = take_work();

@@ -28,6 +28,7 @@ BlockState::BlockState(GridState& owner)
   for (int warp = 0; warp < grid.warps; ++warp) {
     entrance.threads.set(warp, kWholeWarp >> std::max(0, (warp + 1) * kWarpSize - grid.threads));
   }
+  entrance.chain.line_up(entrance.threads.warps);
 
   const LaunchConfig& config = grid.config;
   const std::uint64_t workspace = config.cooperative ? grid.global.workspace() : 0;

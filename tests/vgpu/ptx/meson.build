@@ -12,8 +12,8 @@ endforeach
 
 test('ptx',
   executable('ptx-test',
-    'form_test.cpp', 'hardware_test.cpp', 'memory_test.cpp', 'module_test.cpp', 'wait_test.cpp',
-    'work_test.cpp',
+    'form_test.cpp', 'hardware_test.cpp', 'instruction_test.cpp', 'memory_test.cpp',
+    'module_test.cpp', 'wait_test.cpp', 'work_test.cpp',
     cpp_args: [
       '-DBEHAVIOURS_IMAGE="@0@"'.format(ptx_images['behaviours'].full_path()),
       '-DBEHAVIOURS_SOURCE="@0@"'.format(meson.current_source_dir() / 'programs/behaviours.cu'),
