@@ -1,4 +1,5 @@
-// Each solution beside its baseline and its bound, all timed in one run on a real GPU.
+// solutions-benchmark [LAB...]: each solution beside its baseline and its bound, all timed in one
+// run on a real GPU.
 
 #include <fmt/format.h>
 
@@ -59,11 +60,12 @@ void print_rows(const Lab& lab, const Target& gpu) {
 }  // namespace
 }  // namespace overlap
 
-int main() {
+int main(int argc, char** argv) {
   using namespace overlap;
   if (!has_gpu()) return kMesonSkip;
   const Target gpu = choose_target("gpu");
   fmt::print("{}, in ms\n{:16} {:>9} {:>9} {:>9} {:>9} {:>10}\n", gpu.name, "part", "baseline",
              "bound", "solution", "gain", "over bound");
-  for (const std::string& name : lab_names()) print_rows(load_lab(name), gpu);
+  const auto names = argc > 1 ? std::vector<std::string>(argv + 1, argv + argc) : lab_names();
+  for (const std::string& name : names) print_rows(load_lab(find_lab(name)), gpu);
 }
