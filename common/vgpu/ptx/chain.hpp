@@ -73,9 +73,7 @@ struct Chain {
   /// The path goes on with only these warps.
   void narrow_to(std::uint32_t remaining) {
     const std::uint32_t kept = warps & remaining;
-    if (kept == 0 && sooner.cycles >= 0) plain = sooner;
-    // They may have had their turns first.
-    if (crowd_of(kept) < crowd_of(warps)) queued = still_queued = plain;
+    if (kept == 0 && sooner.cycles >= 0) plain = queued = still_queued = sooner;
     warps = kept;
     if (kept == 0 || kept == remaining) line_up(remaining);
   }

@@ -109,7 +109,7 @@ bool Runner::pass_gate(const BasicBlock& block) {
 
 inline void Runner::narrow_chain(Path& path) {
   if ((path.chain.warps & ~path.threads.warps) == 0) return;
-  longest_.join(path.chain);
+  if ((path.chain.warps & path.threads.warps) == 0) longest_.join(path.chain);
   path.chain.narrow_to(path.threads.warps);
 }
 
