@@ -73,10 +73,12 @@ std::uint64_t bytes_of(Decoder& d, const Argument& parameter) {
 /// Copies parameters to or from the callee's frame, where they start at `offset`.
 void pass_parameters(Decoder& d, std::span<const Argument> parameters, std::uint64_t offset,
                      bool to_callee) {
+  constexpr std::uint64_t kMostCallBytes = 64 << 10;  // Each word costs a load and a store.
   for (const Argument& parameter : parameters) {
     Address mine = slot_of(d, parameter);
     Address theirs = frame_slot(d, offset, true);
     const std::uint64_t bytes = bytes_of(d, parameter);
+    if (offset + bytes > kMostCallBytes) d.refuse("a call with more than 64 KiB of arguments");
     for (const std::uint64_t end = offset + bytes; theirs.offset < end; theirs.offset += 8) {
       emit_store(d, to_callee ? theirs : mine, kU64, emit_load(d, to_callee ? mine : theirs, kU64));
       mine.offset += 8;

@@ -28,6 +28,7 @@ class ProfileSection {
   void positive(const char* key, T& value) const {
     read(key, value);
     if (!(value > 0)) reject(key, "must be above 0");
+    if (static_cast<double>(value) > 1e15) reject(key, "is too large");
   }
 
   void non_negative(const char* key, int& value) const {

@@ -72,6 +72,12 @@ TEST(Modules, RefuseWhatTheyCannotRunByItsName) {
   }
 }
 
+TEST(Modules, RefuseACallThatWouldTakeGigabytesToDecode) {
+  const Image image =
+      module_with(".func f() { ret; } .entry k() { .param .b8 a[500000]; call f, (a); }");
+  EXPECT_TRUE(throws_with("64 KiB", [&] { decode(image); }));
+}
+
 TEST(Modules, RunOneKernelThoughAnotherIsRefused) {
   Rig rig(module_with(".entry good() { ret; } .entry bad() { novel; }"));
   EXPECT_EQ(rig.run("good", {1}, {1}), Status::finished);

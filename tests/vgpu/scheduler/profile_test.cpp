@@ -44,6 +44,7 @@ TEST(Profile, ErrorsNameTheKey) {
   EXPECT_NE(error_with("  fp64:", "  fp65:").find("`sm.fp64` is missing"), std::string::npos);
   EXPECT_NE(error_with("sm_count: ", "sm_count: -").find("`sm_count` must"), std::string::npos);
   EXPECT_NE(error_with("sm_count: ", "sm_count: x").find("`sm_count` has"), std::string::npos);
+  EXPECT_NE(error_with("  fp64:", "  fp64: .inf #").find("too large"), std::string::npos);
   EXPECT_THROW(load_profile(profile_path("absent")), std::runtime_error);
 }
 
