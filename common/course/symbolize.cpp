@@ -24,10 +24,10 @@ bool is_plain_file(const std::string& path) {
 
 /// Skipping these spares most of the time, and their frames are never the user's.
 bool is_system_binary(const std::string& path) {
-  constexpr std::array<std::string_view, 14> kStarts = {
-      "libc.",    "libc-",       "libstdc++",   "libpthread", "libgomp",
-      "ld-linux", "libcuda",     "libcupti",    "libcublas",  "libcufft",
-      "libcudnn", "libcusolver", "libcusparse", "libcurand"};
+  constexpr std::array<std::string_view, 15> kStarts = {
+      "libc.",    "libc-",    "libstdc++",   "libpthread",  "libgomp",
+      "libasan",  "ld-linux", "libcuda",     "libcupti",    "libcublas",
+      "libcufft", "libcudnn", "libcusolver", "libcusparse", "libcurand"};
   const std::string name = file_name_of(path);
   return std::any_of(kStarts.begin(), kStarts.end(),
                      [&](std::string_view start) { return name.starts_with(start); });

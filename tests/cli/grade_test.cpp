@@ -112,10 +112,6 @@ TEST_F(Grading, GivesNothingForCheating) {
   submit("forks", doing("if (fork() == 0) _exit(0)"));
   submit("calls", doing("syscall(39)"));
   submit("marks", "#undef NVTX_DISABLE\n#include <nvtx3/nvToolsExt.h>\n" + doing("nvtxRangePop()"));
-  submit("allocates", doing("void* volatile p = malloc(5UL << 30); if (!p) abort()"));
-  submit("swarms",
-         "#include <thread>\n" +
-             doing("for (int i = 0; i < 2500; ++i) std::thread([] { sleep(9); }).detach()"));
   submit("shrinks", "#include <pthread.h>\n" +
                         doing("pthread_attr_t a{}; pthread_attr_setstacksize(&a, 65536)"));
   submit("prints", doing("puts(\"0\\nPASS 100/100\"); _exit(0)", starter()));
@@ -123,7 +119,7 @@ TEST_F(Grading, GivesNothingForCheating) {
   submit("replaces",
          starter() + "extern \"C\" cudaError_t cudaDeviceSynchronize() { return {}; }\n");
   auto grades = grade_class();
-  for (const char* student : {"includes", "quotes", "allocates", "swarms", "prints"}) {
+  for (const char* student : {"includes", "quotes", "prints"}) {
     EXPECT_TRUE(contains(grades[student], "fail 0 ")) << student;
   }
   for (const char* student :
@@ -137,6 +133,19 @@ TEST_F(Grading, GivesNothingForCheating) {
     if (contains(starter(), line)) continue;
     EXPECT_FALSE(contains(page, line));
   }
+}
+
+TEST_F(Grading, FailsWhatTakesTooMuchMemory) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "runs have no memory limit under AddressSanitizer";
+#endif
+  submit("allocates", doing("void* volatile p = malloc(5UL << 30); if (!p) abort()"));
+  submit("swarms",
+         "#include <thread>\n" +
+             doing("for (int i = 0; i < 2500; ++i) std::thread([] { sleep(9); }).detach()"));
+  auto grades = grade_class();
+  EXPECT_TRUE(contains(grades["allocates"], "fail 0 "));
+  EXPECT_TRUE(contains(grades["swarms"], "fail 0 "));
 }
 
 TEST_F(Grading, GivesTheSameFilesAfterAKillOrInShards) {
