@@ -47,7 +47,9 @@ void preload(Kernel kernel) {
 void upload_settings(const Recording& recording) {
   CUDA_CHECK(cudaMemcpyAsync(offsets, recording.offsets, kWidth * sizeof(unsigned),
                              cudaMemcpyHostToDevice, settings_stream));
+  // 1. Every slot's kernels read the offsets, so every slot waits for them.
   CUDA_CHECK(cudaEventRecord(settings_ready, settings_stream));
+  for (const Slot& slot : slots) CUDA_CHECK(cudaStreamWaitEvent(slot.stream, settings_ready));
 }
 
 void upload(const Recording& recording, int frame) {
@@ -58,8 +60,6 @@ void upload(const Recording& recording, int frame) {
 
 void correct(int frame) {
   const Slot& slot = slots[frame % kSlots];
-  // 1. This kernel reads the offsets, so every slot waits for them before its first.
-  if (frame < kSlots) CUDA_CHECK(cudaStreamWaitEvent(slot.stream, settings_ready));
   subtract_offsets<<<blocks, kThreads, 0, slot.stream>>>(slot.raw, offsets, slot.corrected, pixels);
   denoise<<<blocks, kThreads, 0, slot.stream>>>(slot.corrected, slot.clean, pixels);
   CUDA_CHECK(cudaGetLastError());
