@@ -48,7 +48,17 @@ class Camera {
   Buffer<unsigned> trial_frame_{static_cast<size_t>(pixels)};
 };
 
+// Otherwise cudaMallocAsync's pool is emptied at the end of each sample, and the warm-up is undone.
+void keep_pool_memory() {
+  if (!labkit::device_attribute(cudaDevAttrMemoryPoolsSupported)) return;
+  cudaMemPool_t pool;
+  std::uint64_t bytes_to_keep = UINT64_MAX;
+  CUDA_CHECK(cudaDeviceGetDefaultMemPool(&pool, 0));
+  CUDA_CHECK(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &bytes_to_keep));
+}
+
 void pipeline(labkit::Harness& harness) {
+  keep_pool_memory();
   Camera camera(harness);
   camera.pace_denoise();
   const int pixels = camera.pixels;

@@ -93,11 +93,6 @@ void open_pipeline(int pixels_per_frame) {
     CUDA_CHECK(cudaMalloc(&slot.count, sizeof(unsigned)));
   }
   CUDA_CHECK(cudaStreamCreateWithFlags(&settings_stream, cudaStreamNonBlocking));
-  cudaMemPool_t pool;
-  std::uint64_t bytes_to_keep = UINT64_MAX;
-  CUDA_CHECK(cudaDeviceGetDefaultMemPool(&pool, 0));
-  CUDA_CHECK(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &bytes_to_keep));
-
   CUDA_CHECK(cudaMalloc(&offsets, kWidth * sizeof(unsigned)));
   CUDA_CHECK(cudaMallocHost(&host_counts, kFrames * sizeof(unsigned)));
 
