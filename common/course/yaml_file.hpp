@@ -21,7 +21,13 @@ auto read_yaml(const std::string& path, Read read) {
   // yaml-cpp takes a file whose lines end in a lone carriage return for a single line.
   const std::string text = make_answer(path, read_file(path)).text;
   try {
-    return read(YAML::Load(text));
+    // YAML::Load ignores all but the first document, and LoadAll never ends at a stray comma.
+    const YAML::Node root = YAML::Load(text);
+    const std::size_t next = text.find("\n---", std::max(0, root.Mark().pos));
+    if (root.IsMap() && next != std::string::npos && !YAML::Load(text.substr(next)).IsNull()) {
+      throw std::runtime_error("take out the `---` in the middle, which ends the file");
+    }
+    return read(root);
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(path + ": " + error.what());
   }

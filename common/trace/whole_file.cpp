@@ -28,6 +28,9 @@ std::string read_file(const std::string& path) {
   const OpenFile file(std::fopen(path.c_str(), "rbe"));
   struct stat status = {};
   if (file && fstat(fileno(file.get()), &status) == 0) {
+    // It has no size, and so would pass for an empty file.
+    if (S_ISFIFO(status.st_mode))
+      throw std::system_error(ESPIPE, std::generic_category(), path + " is a pipe, not a file");
     std::string bytes(S_ISDIR(status.st_mode) ? 1 : status.st_size, '\0');
     bytes.resize(std::fread(bytes.data(), 1, bytes.size(), file.get()));
     if (std::ferror(file.get()) == 0) return bytes;

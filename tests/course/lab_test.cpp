@@ -109,6 +109,19 @@ TEST_F(RubricFile, NamesEachSlip) {
   EXPECT_TRUE(throws_with("plain number", [&] { changing("speed", "{points: 1e308}"); }));
   EXPECT_TRUE(throws_with("twice", [&] { changing("speed", "{points: 4, points: 5}"); }));
   EXPECT_TRUE(throws_with("line 1: expected", [&] { read("labs: 03"); }));
+  EXPECT_TRUE(throws_with("`---`", [&] { read("device: virtual\n---\nlabs:"); }));
+}
+
+TEST_F(RubricFile, MayStandBetweenDashesOrBeforeAStrayComma) {
+  EXPECT_EQ(read("---\ndevice: virtual:t4\n---\n").device, "virtual:t4");
+  EXPECT_EQ(read("{device: virtual},").device, "virtual");
+}
+
+TEST_F(RubricFile, IsNotTakenForEmptyWhenItIsAPipe) {
+  int ends[2];
+  ASSERT_EQ(pipe(ends), 0);
+  const Descriptor reader(ends[0], "pipe"), writer(ends[1], "pipe");
+  EXPECT_TRUE(throws_with("pipe", [&] { load_rubric("/dev/fd/" + std::to_string(ends[0])); }));
 }
 
 TEST_F(RubricFile, MayEndItsLinesInCarriageReturns) {
