@@ -121,8 +121,11 @@ PartRun run_part(const Part& part, const Target& target, const RunOrder& order,
         workbench.confine(traced(harness, target, journal), target, folder, program_folder));
     throw_if_interrupted();
     discard_unfit_files(folder, journal, result);
+    const auto run_tool = [&](const Command& tool) {
+      return run_process(workbench.confine_tool(tool, folder, program_folder));
+    };
     auto trace = std::make_shared<const Trace>(
-        collect_trace(journal, std::move(result), target, {order.answer_name}));
+        collect_trace(journal, std::move(result), target, {order.answer_name}, run_tool));
     save_trace(*trace, folder + "/" + judge::kTraceFile);
     note_how_it_ended(*trace, folder, run);
     run.folders.push_back(folder);

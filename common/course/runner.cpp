@@ -20,13 +20,13 @@ Command traced(Command command, const Target& target, const std::string& journal
 }
 
 Trace collect_trace(const std::string& journal, ProcessResult result, const Target& target,
-                    const std::vector<std::string>& own_files) {
+                    const std::vector<std::string>& own_files, const ToolRunner& run_tool) {
   Trace trace = path_exists(journal) ? read_journal(journal) : Trace{};
   if (trace.device.name.empty()) trace.device.name = target.name;
   trace.device.is_virtual = target.is_virtual();
   trace.outcome = {result.exit_code, std::move(result.cause), std::move(result.output),
                    std::move(result.errors)};
-  symbolize(trace, own_files);
+  symbolize(trace, own_files, run_tool);
   return trace;
 }
 

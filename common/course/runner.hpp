@@ -3,6 +3,7 @@
 #include <string>
 
 #include "course/process.hpp"
+#include "course/symbolize.hpp"
 #include "course/target.hpp"
 #include "trace/trace.hpp"
 
@@ -12,9 +13,10 @@ namespace overlap {
 Command traced(Command command, const Target& target, const std::string& journal);
 
 /// What such a run left: its trace, with its outcome and its source lines. A program that made no
-/// CUDA call leaves a trace with no calls. `own_files` are symbolize()'s.
+/// CUDA call leaves a trace with no calls. The last two are symbolize()'s.
 Trace collect_trace(const std::string& journal, ProcessResult result, const Target& target,
-                    const std::vector<std::string>& own_files = {});
+                    const std::vector<std::string>& own_files = {},
+                    const ToolRunner& run_tool = run_process);
 
 /// Runs a program that was built for the target. Build runtime_part(target) first.
 Trace run_traced(const Command& command, const Target& target);

@@ -33,22 +33,24 @@ bool is_system_binary(const std::string& path) {
                      [&](std::string_view start) { return name.starts_with(start); });
 }
 
-void resolve_offsets(const std::string& binary, FramesByOffset& offsets) {
+void resolve_offsets(const std::string& binary, FramesByOffset& offsets,
+                     const ToolRunner& run_tool) {
   if (!binary.starts_with('/') || is_system_binary(binary) || !is_plain_file(binary)) return;
   Command command{.arguments = {"addr2line", "-a", "-f", "-i", "-C", "-e", binary},
                   .time_limit_s = 120,
                   .output_limit_bytes = std::size_t{256} << 20};
   for (const auto& entry : offsets) command.input += fmt::format("{:x}\n", entry.first);
-  offsets = read_stack_listing(run_process(command).output);
+  offsets = read_stack_listing(run_tool(command).output);
 }
 
-void resolve_sites(Trace& trace, const std::vector<std::string>& own_files) {
+void resolve_sites(Trace& trace, const std::vector<std::string>& own_files,
+                   const ToolRunner& run_tool) {
   std::map<Index, FramesByOffset> binaries;
   for (const Site& site : trace.sites) {
     for (const CodeAddress& address : site.stack) binaries[address.binary][address.offset];
   }
   for (auto& [binary, offsets] : binaries) {
-    if (binary != kNone) resolve_offsets(trace.names[binary], offsets);
+    if (binary != kNone) resolve_offsets(trace.names[binary], offsets, run_tool);
   }
   for (Site& site : trace.sites) {
     if (site.stack.empty()) {
@@ -85,13 +87,14 @@ void copy_sources(Trace& trace, const std::vector<std::string>& own_files) {
 
 }  // namespace
 
-void symbolize(Trace& trace, const std::vector<std::string>& own_files) {
+void symbolize(Trace& trace, const std::vector<std::string>& own_files,
+               const ToolRunner& run_tool) {
   std::vector<std::string> own_paths;
   own_paths.reserve(own_files.size());
   for (const std::string& file : own_files) {
     own_paths.push_back(absolute_path(file));
   }
-  resolve_sites(trace, own_paths);
+  resolve_sites(trace, own_paths, run_tool);
   copy_sources(trace, own_paths);
 }
 

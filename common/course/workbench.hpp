@@ -31,6 +31,12 @@ class Workbench {
   /// and in `program_folder`.
   virtual Command confine(Command command, const Target& target, const std::string& folder,
                           const std::string& program_folder) const;
+
+  /// The same for a tool that reads the built program.
+  virtual Command confine_tool(Command command, const std::string& /*folder*/,
+                               const std::string& /*program_folder*/) const {
+    return command;
+  }
 };
 
 /// Compiles what comes with the lab ahead of time, so that build_lab() finds it cached.

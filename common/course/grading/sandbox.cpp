@@ -129,7 +129,7 @@ Command Sandbox::isolated(Command command, const Access& access) const {
   if (isolation_.kind == Isolation::Kind::bubblewrap) {
     const std::vector<std::string> wrapper = bubblewrap_arguments(access);
     command.arguments.insert(command.arguments.begin(), wrapper.begin(), wrapper.end());
-    command.input = access.system_call_filter;
+    if (!access.system_call_filter.empty()) command.input = access.system_call_filter;
     command.is_wrapper = true;
   } else if (isolation_.kind == Isolation::Kind::other_user) {
     hand_over(access.writable, user_id_, group_id_);
@@ -184,6 +184,11 @@ Command Sandbox::confine(Command command, const Target& target, const std::strin
        .readable = {program_folder, path_of_part(runtime_part(target)), installation().profiles},
        .gpu = !target.is_virtual(),
        .system_call_filter = no_process_no_network_filter()});
+}
+
+Command Sandbox::confine_tool(Command command, const std::string& folder,
+                              const std::string& program_folder) const {
+  return isolated_tool(std::move(command), {.writable = folder, .readable = {program_folder}});
 }
 
 }  // namespace overlap

@@ -27,6 +27,8 @@ class Sandbox : public VettingWorkbench {
             const std::string& folder, const std::string& program) const override;
   Command confine(Command command, const Target& target, const std::string& folder,
                   const std::string& program_folder) const override;
+  Command confine_tool(Command command, const std::string& folder,
+                       const std::string& program_folder) const override;
 
  private:
   struct Access {

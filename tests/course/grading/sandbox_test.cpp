@@ -63,6 +63,13 @@ TEST_P(Sandboxed, LinksWithNoSightOfThem) {
   EXPECT_THROW(link("prying", "INPUT(\"" + secret + "\")"), CompileError);
 }
 
+TEST_P(Sandboxed, LetsAToolReadItsInputAndNoFileOfThem) {
+  const Command cat{.arguments = {"cat", "-", instructors_.add("solution.cu", "secret")},
+                    .input = "addresses"};
+  EXPECT_EQ(run_process(sandbox_->confine_tool(cat, work_.path(), work_.path())).output,
+            "addresses");
+}
+
 TEST_P(Sandboxed, SeesNoneOfTheInstructorsEnvironment) {
   setenv("OVERLAP_TEST_TOKEN", "secret", 1);
   EXPECT_FALSE(contains(run({"env"}).output, "secret"));
