@@ -101,11 +101,12 @@ bool prepare_child(const Command& command, const std::array<int, 3>& standard_st
   const rlim_t cpu_seconds = command.cpu_limit_s;
   const rlimit cpu{cpu_seconds, cpu_seconds + 1};
   setpgid(0, 0);
+  // Before the limits, because under ThreadSanitizer this takes memory.
+  for (int stream = 0; stream < 3; ++stream) dup2(standard_streams[stream], stream);
   if (!restrain(command.restraints)) return false;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   setrlimit(RLIMIT_CORE, &no_core);
   if (cpu_seconds > 0) setrlimit(RLIMIT_CPU, &cpu);
-  for (int stream = 0; stream < 3; ++stream) dup2(standard_streams[stream], stream);
   return command.directory.empty() || chdir(command.directory.c_str()) == 0;
 }
 
