@@ -3,8 +3,9 @@ common_dep = declare_dependency(include_directories: '.', dependencies: fmt_dep)
 # For code that is never hot. g++ compiles it no slower than with no optimisation at all.
 quick_to_build = ['optimization=g']
 
-foreach part : ['trace', 'ordering', 'vgpu/ptx', 'vgpu/scheduler', 'vgpu/tracking', 'vgpu/host',
-                'vgpu', 'record', 'analysis', 'report', 'judge', 'course', 'cli']
+# Ninja starts work in this order, and vgpu/api takes longest.
+foreach part : ['trace', 'ordering', 'vgpu/api', 'vgpu/ptx', 'vgpu/scheduler', 'vgpu/tracking',
+                'vgpu/host', 'vgpu', 'record', 'analysis', 'report', 'judge', 'course', 'cli']
   subdir(part)
 endforeach
 

@@ -1,0 +1,34 @@
+toolkit_symbols = custom_target('toolkit-symbols',
+  output: ['functions.inc', 'per_thread.inc', 'driver_forms.inc', 'driver_errors.inc'],
+  command: [find_program('list_symbols.sh'), cuda_include_dir, '@OUTDIR@'],
+)
+error_lister = custom_target('list-errors',
+  input: 'list_errors.cpp',
+  output: 'list-errors',
+  command: [nvcc, '-nodlink', '-Wno-deprecated-gpu-targets', '@INPUT@', '-o', '@OUTPUT@'],
+)
+runtime_errors = custom_target('runtime-errors',
+  output: 'runtime_errors.inc',
+  command: error_lister,
+  capture: true,
+)
+
+# Apart, to keep its definitions from CUDA's declarations.
+refused_functions = static_library('refused', 'refused.cpp', toolkit_symbols,
+  override_options: ['optimization=0'],
+  pic: true,
+)
+
+api_library = static_library('api',
+  'call.cpp', 'capture.cpp', 'command.cpp', 'context.cpp', 'gpu.cpp', 'graph.cpp',
+  'graph_update.cpp', 'junction.cpp', 'kernel_run.cpp', 'memory_table.cpp', 'module.cpp',
+  'transfer.cpp', 'entry/aliases.cpp', 'entry/allocation.cpp', 'entry/batches.cpp',
+  'entry/captures.cpp', 'entry/contexts.cpp', 'entry/copies.cpp', 'entry/device.cpp',
+  'entry/errors.cpp', 'entry/events.cpp', 'entry/functions.cpp', 'entry/graph_nodes.cpp',
+  'entry/graphs.cpp', 'entry/green_contexts.cpp', 'entry/launches.cpp', 'entry/lookup.cpp',
+  'entry/modules.cpp', 'entry/node_properties.cpp', 'entry/nvtx.cpp', 'entry/pointers.cpp',
+  'entry/pools.cpp', 'entry/registration.cpp', 'entry/sets.cpp', 'entry/streams.cpp',
+  toolkit_symbols, runtime_errors,
+  dependencies: [common_dep, cuda_headers_dep],
+  pic: true,
+)
