@@ -12,38 +12,34 @@
 namespace overlap {
 namespace {
 
-bool concerns(const Trace& trace, const Fault& fault, OperationKind kind) {
+template <class Test>
+bool concerns(const Trace& trace, const Fault& fault, Test test) {
   return std::any_of(fault.operations.begin(), fault.operations.end(),
-                     [&](Index operation) { return trace.operations[operation].kind == kind; });
-}
-
-bool concerns_legacy_stream(const Trace& trace, const Fault& fault) {
-  return std::any_of(fault.operations.begin(), fault.operations.end(), [&](Index operation) {
-    return trace.streams[trace.operations[operation].stream].kind == StreamKind::legacy;
-  });
-}
-
-bool concerns_staged_upload(const Trace& trace, const Fault& fault) {
-  return std::any_of(fault.operations.begin(), fault.operations.end(), [&](Index index) {
-    const Operation& operation = trace.operations[index];
-    return trace.calls[operation.call].kind == CallKind::blocking_copy &&
-           operation.transfer.from == MemoryKind::pageable &&
-           operation.transfer.to == MemoryKind::device;
-  });
+                     [&](Index operation) { return test(trace.operations[operation]); });
 }
 
 std::string stream_race_fix(const Trace& trace, const Fault& fault) {
+  const auto allocates_or_frees = [](const Operation& operation) {
+    return operation.kind == OperationKind::allocate || operation.kind == OperationKind::free;
+  };
+  const auto is_in_legacy_stream = [&](const Operation& operation) {
+    return trace.streams[operation.stream].kind == StreamKind::legacy;
+  };
+  const auto is_staged_upload = [&](const Operation& operation) {
+    return trace.calls[operation.call].kind == CallKind::blocking_copy &&
+           operation.transfer.from == MemoryKind::pageable &&
+           operation.transfer.to == MemoryKind::device;
+  };
   std::string fix =
       "If each is meant to have memory of its own, give each stream its own buffer. If the second "
       "needs the first, put both in one stream; or call cudaEventRecord after the first, and make "
       "the second one's stream wait for that event with cudaStreamWaitEvent.";
-  if (concerns(trace, fault, OperationKind::free) ||
-      concerns(trace, fault, OperationKind::allocate)) {
+  if (concerns(trace, fault, allocates_or_frees)) {
     fix += " cudaMallocAsync and cudaFreeAsync take effect in their own stream only.";
-  } else if (concerns_legacy_stream(trace, fault)) {
+  } else if (concerns(trace, fault, is_in_legacy_stream)) {
     fix += " One of them is in the default stream, which a non-blocking stream ignores.";
   }
-  if (concerns_staged_upload(trace, fault)) {
+  if (concerns(trace, fault, is_staged_upload)) {
     fix += " Even cudaMemcpy can return before an upload from pageable memory has arrived.";
   }
   return fix;

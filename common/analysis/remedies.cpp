@@ -26,8 +26,9 @@ std::string host_sync_remedy(CallKind kind) {
   if (kind == CallKind::enqueue) return "Unset CUDA_LAUNCH_BLOCKING, which is only for debugging.";
   if (kind == CallKind::blocking_copy) {
     return "Use cudaMemcpyAsync (or cudaMemsetAsync) in the stream of the work that it belongs to, "
-           "with host "
-           "memory from cudaMallocHost. Wait for that stream only when the host needs the data.";
+           "with host memory from cudaMallocHost. Wait for that stream only when the host needs "
+           "the "
+           "data.";
   }
   std::string fix =
       "Issue all the work first, and wait only where the host needs a result. A stream keeps its "
