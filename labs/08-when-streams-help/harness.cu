@@ -1,9 +1,8 @@
 #include <cuda_occupancy.h>
 
-#include <labkit/allocated_bytes.hpp>
 #include <labkit/extra_case.cuh>
 #include <labkit/harness.cuh>
-#include <labkit/launched_blocks.hpp>
+#include <labkit/usage.hpp>
 
 #include "cases.hpp"
 #include "lab.cuh"

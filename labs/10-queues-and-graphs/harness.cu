@@ -1,7 +1,7 @@
 #include <labkit/extra_case.cuh>
 #include <labkit/harness.cuh>
-#include <labkit/largest_graph.hpp>
 #include <labkit/loaded_phase.cuh>
+#include <labkit/usage.hpp>
 #include <memory>
 
 #include "expected.hpp"

@@ -198,13 +198,6 @@ cudaError_t cudaHostGetFlags(unsigned* flags, void* pointer) {
   });
 }
 
-// No part of CUDA, which tells nobody how much memory is pinned: labkit asks it.
-extern "C" std::size_t overlap_allocated_bytes() {
-  std::size_t bytes = 0;
-  serve(__func__, [&](ApiCall& call) { bytes = call.memory().total_bytes(); });
-  return bytes;
-}
-
 cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
   return serve(__func__, [&](ApiCall& call) {
     call.context();

@@ -3,7 +3,6 @@
 #include "vgpu/api/call.hpp"
 #include "vgpu/api/capture.hpp"
 #include "vgpu/api/context_events.hpp"
-#include "vgpu/ptx/cost/l2_cache.hpp"
 
 using namespace overlap;
 using namespace overlap::vgpu;
@@ -115,26 +114,6 @@ cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* preference) {
   return serve(__func__, [&](ApiCall& call) {
     required(preference) = call.context().root->cache_preference;
   });
-}
-
-// No part of CUDA: labkit calls it between the runs of scaled-down work.
-extern "C" void overlap_empty_l2_cache() {
-  serve(__func__, [&](ApiCall& call) { call.device().l2()->clear(); });
-}
-
-// Nor is this, which labkit calls on either side of an untimed run.
-extern "C" void overlap_take_turns(bool takes_turns) {
-  serve(__func__, [&](ApiCall& call) {
-    call.device().set_takes_turns(takes_turns);
-    vgpu::host::set_takes_turns(takes_turns);
-  });
-}
-
-// Nor this, by which labkit tells how costly a program is to simulate.
-extern "C" std::uint64_t overlap_launched_blocks() {
-  std::uint64_t blocks = 0;
-  serve(__func__, [&](ApiCall& call) { blocks = call.device().launched_blocks(); });
-  return blocks;
 }
 
 // No line of the cache persists, and the width of shared memory's banks has been fixed since

@@ -271,17 +271,3 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) {
   return serve(__func__, [&](ApiCall& call) { call.handles().executables.destroy(executable); });
 }
-
-// No part of CUDA, which has no list of a program's graphs: labkit asks it.
-extern "C" int overlap_kernels_in_largest_graph() {
-  std::ptrdiff_t most = 0;
-  serve(__func__, [&](ApiCall& call) {
-    const auto is_kernel = [](const Executable::Step& step) {
-      return std::holds_alternative<KernelLaunch>(step.command);
-    };
-    for (const auto& executable : call.handles().executables.all()) {
-      most = std::max(most, std::ranges::count_if(executable->steps, is_kernel));
-    }
-  });
-  return static_cast<int>(most);
-}

@@ -1,0 +1,45 @@
+// What labs' harnesses ask of the virtual GPU, and CUDA has no call for. The headers of labkit
+// declare these functions, and say what each is for.
+#include <algorithm>
+
+#include "vgpu/api/call.hpp"
+#include "vgpu/ptx/cost/l2_cache.hpp"
+
+using namespace overlap;
+using namespace overlap::vgpu::api;
+
+extern "C" void overlap_empty_l2_cache() {
+  serve(__func__, [&](ApiCall& call) { call.device().l2()->clear(); });
+}
+
+extern "C" void overlap_take_turns(bool takes_turns) {
+  serve(__func__, [&](ApiCall& call) {
+    call.device().set_takes_turns(takes_turns);
+    vgpu::host::set_takes_turns(takes_turns);
+  });
+}
+
+extern "C" std::uint64_t overlap_launched_blocks() {
+  std::uint64_t blocks = 0;
+  serve(__func__, [&](ApiCall& call) { blocks = call.device().launched_blocks(); });
+  return blocks;
+}
+
+extern "C" std::size_t overlap_allocated_bytes() {
+  std::size_t bytes = 0;
+  serve(__func__, [&](ApiCall& call) { bytes = call.memory().total_bytes(); });
+  return bytes;
+}
+
+extern "C" int overlap_kernels_in_largest_graph() {
+  std::ptrdiff_t most = 0;
+  serve(__func__, [&](ApiCall& call) {
+    const auto is_kernel = [](const Executable::Step& step) {
+      return std::holds_alternative<KernelLaunch>(step.command);
+    };
+    for (const auto& executable : call.handles().executables.all()) {
+      most = std::max(most, std::ranges::count_if(executable->steps, is_kernel));
+    }
+  });
+  return static_cast<int>(most);
+}
