@@ -108,6 +108,7 @@ inline constexpr auto kFields<Kernel> = std::tuple{
     Field{1, &Kernel::name},
     Field{2, &Kernel::registers_per_thread},
     Field{3, &Kernel::static_shared_bytes},
+    Field{4, &Kernel::module},
 };
 
 template <>
@@ -124,6 +125,7 @@ inline constexpr auto kFields<Call> = std::tuple{
     Field{10, &Call::graph},
     Field{11, &Call::in_host_function},
     Field{12, &Call::capture},
+    Field{13, &Call::unloaded_module},
 };
 
 template <>

@@ -68,6 +68,7 @@ struct Kernel {
   std::string name;  ///< Demangled, without its parameter list.
   int registers_per_thread = 0;
   int static_shared_bytes = 0;
+  Index module = kNone;  ///< In Trace::loads, the load of its module. Virtual GPU only.
 };
 
 enum class CallKind : std::uint8_t {
@@ -104,6 +105,7 @@ struct Call {
   Index graph = kNone;  ///< For a graph's launch: in Trace::graphs. kNone if its edges are unknown.
   bool in_host_function = false;  ///< Made by a stream's host function, which CUDA forbids.
   CaptureStep capture = CaptureStep::none;
+  Index unloaded_module = kNone;  ///< As Kernel::module names it. Virtual GPU only.
 
   /// Whether the host asked to wait for the device, blocking copies included.
   bool is_host_wait() const {

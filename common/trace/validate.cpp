@@ -153,6 +153,9 @@ void validate(const Trace& trace) {
   for (const Stream& stream : trace.streams) {
     allow_index(stream.context, trace.contexts.size(), "a stream's context");
   }
+  for (const Kernel& kernel : trace.kernels) {
+    allow_index(kernel.module, trace.loads.size(), "a kernel's module");
+  }
   for (const Call& call : trace.calls) {
     require_index(call.name, trace.names.size(), "a call's name");
     allow_index(call.site, trace.sites.size(), "a call's site");
@@ -160,6 +163,7 @@ void validate(const Trace& trace) {
     allow_index(call.stream, trace.streams.size(), "a call's stream");
     allow_index(call.event, kMostEvents, "a call's event");
     allow_index(call.graph, trace.graphs.size(), "a call's graph");
+    allow_index(call.unloaded_module, trace.loads.size(), "a call's unloaded module");
     require_times({call.start, call.end});
   }
   for (const GraphTopology& graph : trace.graphs) validate_graph(trace, graph);

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <map>
-#include <set>
 #include <string>
 
 #include "analysis/locations.hpp"
@@ -66,50 +64,6 @@ Operations not_waited_for(const Sample& sample, overlap::Nanoseconds time) {
   return left;
 }
 
-using Modules = std::map<const overlap::Operation*, int>;
-
-// A trace names no module. But a launch's output tells which module or request it is for.
-std::map<std::uint64_t, Operations> launches_by_output(const Sample& sample) {
-  std::map<std::uint64_t, Operations> by_output;
-  for (const overlap::Operation* launch : sample.kernels("plugin")) {
-    by_output[launch->ranges.empty() ? 0 : launch->ranges.back().address].push_back(launch);
-  }
-  return by_output;
-}
-
-// Where there are more outputs than modules, all launches count as one module's.
-Modules modules_of_job(const Sample& sample) {
-  const auto by_output = launches_by_output(sample);
-  Modules modules;
-  int output = 0;
-  for (const auto& [address, launches] : by_output) {
-    for (const overlap::Operation* launch : launches)
-      modules[launch] = by_output.size() == 2 ? output : 0;
-    ++output;
-  }
-  return modules;
-}
-
-// A launch's turn tells its step. Where the outputs are other arrays than the requests', all
-// launches count as one plugin's.
-Modules modules_of_batch(const Sample& sample, const Wants& wants) {
-  const auto by_output = launches_by_output(sample);
-  const bool is_plain =
-      by_output.size() == kRequests && std::ranges::all_of(by_output, [](const auto& output) {
-        return std::ssize(output.second) == kSteps;
-      });
-  Modules modules;
-  int request = 0;
-  for (const auto& [address, launches] : by_output) {
-    int step = 0;
-    for (const overlap::Operation* launch : launches) {
-      modules[launch] = is_plain ? wants[step++][request] : 0;
-    }
-    ++request;
-  }
-  return modules;
-}
-
 // Empty if the trace does not know both places.
 std::string places_text(const overlap::Trace& trace, const overlap::Call& unload,
                         const overlap::Operation& launch) {
@@ -121,27 +75,22 @@ std::string places_text(const overlap::Trace& trace, const overlap::Call& unload
   return fmt::format(" (the unload: {}; the last launch not waited for: {})", unloaded, launched);
 }
 
-// One module may go while the kernels of others run, so this asks only that enough of them stay.
-// `loaded` is how many the exercise has at the start. Returns how many it has at the end.
-int expect_modules_outlive_kernels(const Sample& sample, const Modules& modules, int loaded = 0) {
+// One module may go while the kernels of others run.
+void expect_modules_outlive_kernels(const Sample& sample) {
+  const overlap::Trace& trace = *sample.trace;
   for (const overlap::Call* call : sample.calls) {
-    const int added = modules_added_by(*call, *sample.trace);
-    loaded += added;
-    if (added >= 0) continue;
-    std::set<int> in_use;
-    const overlap::Operation* last_launch = nullptr;
-    for (const overlap::Operation* work : not_waited_for(sample, call->start)) {
-      if (!modules.contains(work)) continue;
-      in_use.insert(modules.at(work));
-      last_launch = work;
-    }
-    if (!last_launch || std::ssize(in_use) <= std::max(loaded, 0)) continue;
+    if (call->unloaded_module == overlap::kNone) continue;
+    Operations left = not_waited_for(sample, call->start);
+    std::erase_if(left, [&](const overlap::Operation* work) {
+      return work->kind != overlap::OperationKind::kernel ||
+             trace.kernels[work->launch.kernel].module != call->unloaded_module;
+    });
+    if (left.empty()) continue;
     fail(fmt::format(
         "a module was unloaded before the host had waited for its kernels{}. An unload is no "
         "promise of a wait, so they may still be running",
-        places_text(*sample.trace, *call, *last_launch)));
+        places_text(trace, *call, *left.back())));
   }
-  return loaded;
 }
 
 // The harness's own wait, with which it ends a sample, covers only the primary context.
@@ -157,10 +106,9 @@ void expect_other_contexts_waited_for() {
 void expect_job_in_order() {
   expect_other_contexts_waited_for();
   expect_no_ordering_errors();
-  const Sample set_up = samples("set-up").front();
-  const Sample run = samples("learner").front();
-  const int loaded = expect_modules_outlive_kernels(set_up, modules_of_job(set_up));
-  expect_modules_outlive_kernels(run, modules_of_job(run), loaded);
+  for (const char* phase : {"set-up", "learner"}) {
+    expect_modules_outlive_kernels(samples(phase).front());
+  }
 }
 
 void expect_done_on_return(const Sample& sample) {
@@ -178,9 +126,9 @@ void expect_replies(const char* name, const Wants& wants) {
                                [&](std::size_t i) { return expected_reply(seed(), wants, i); });
 }
 
-void expect_batch_in_order(const char* phase, const Wants& wants) {
+void expect_batch_in_order(const char* phase) {
   for (const Sample& sample : samples(phase)) {
-    expect_modules_outlive_kernels(sample, modules_of_batch(sample, wants));
+    expect_modules_outlive_kernels(sample);
     expect_done_on_return(sample);
   }
 }
@@ -238,8 +186,8 @@ TEST(server, values) {
 }
 TEST(server, ordering) {
   expect_no_ordering_errors();
-  expect_batch_in_order("learner", timed_wants(seed()));
-  for (const auto& [name, wants] : kIrregularBatches) expect_batch_in_order(name, wants);
+  expect_batch_in_order("learner");
+  for (const auto& [name, wants] : kIrregularBatches) expect_batch_in_order(name);
 }
 TEST(server, speed) {
   expect_gain();

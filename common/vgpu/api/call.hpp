@@ -69,6 +69,8 @@ class ApiCall {
   void describe_also(const Link& link);
   /// Names the graph that it launches, by its place in Trace::graphs. Call this before describe().
   void set_graph(Index graph) { record_.graph = graph; }
+  /// Names the module that it unloads, by its place in Trace::loads. Call this before describe().
+  void set_unloaded_module(Index load) { record_.unloaded_module = load; }
   /// Names the kernel that it tries to launch, in case it fails.
   void set_kernel(Index kernel) { kernel_ = kernel; }
   /// Puts a failure in the trace. An error that the call throws needs no more.

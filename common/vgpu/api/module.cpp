@@ -46,8 +46,9 @@ std::shared_ptr<Function> add_function(LoadedModule& module, const ptx::Kernel& 
   // The Tracker keeps kernels' names after their modules are gone.
   function->name = runtime.intern(kernel_name(kernel.name));
   function->resources = resources;
-  function->index = runtime.journal().add(Kernel{
-      std::string(function->name), resources.registers_per_thread, resources.static_shared_bytes});
+  function->index =
+      runtime.journal().add(Kernel{std::string(function->name), resources.registers_per_thread,
+                                   resources.static_shared_bytes, module.load});
   function->launches_children = module.code->launches_children(kernel);
   module.functions.emplace(kernel.name, function);
   return function;
@@ -143,6 +144,7 @@ std::shared_ptr<LoadedModule> load_module(ApiCall& call, ContextState& context, 
   module->context = context.root;
   module->code = std::move(code);
   module->architecture = architecture;
+  module->load = index;
   return module;
 }
 

@@ -54,6 +54,7 @@ struct LoadedModule : WithHandle<CUmodule> {
   ContextState* context = nullptr;
   std::shared_ptr<ptx::Module> code;
   int architecture = 0;
+  Index load = kNone;  ///< In Trace::loads.
   std::map<std::string, std::shared_ptr<Function>, std::less<>> functions;
 };
 

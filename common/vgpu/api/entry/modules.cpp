@@ -77,6 +77,7 @@ void give_variable(const LoadedModule& module, const char* name, void** address,
 }
 
 void unload_when_idle(ApiCall& call, const std::shared_ptr<LoadedModule>& module) {
+  call.set_unloaded_module(module->load);
   call.describe(CallKind::free);
   stall_until_drained(call, *module->context);
   unload(call, *module);
