@@ -177,7 +177,7 @@ PartResult PartCheck::judge() {
     // Work that was skipped is always fast.
     if (values_wrong && !criterion.is_gate() && criterion.points > 0 &&
         judged.verdict == Verdict::pass) {
-      judged = {criterion.name, Verdict::skipped, "it counts once the values are right"};
+      judged = {criterion.name, Verdict::skipped, "it counts once `values` passes"};
     }
     values_wrong |= criterion.name == "values" && judged.verdict == Verdict::fail;
   }
