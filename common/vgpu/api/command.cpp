@@ -282,16 +282,17 @@ class Submission {
 
   void check_allocated(const PitchedAddress& place) const {
     MemoryTable& memory = runtime_.memory();
-    std::string message(place_.call.name());
+    std::string flaw;
     if (place.kind == MemoryKind::pageable) {
       if (!memory.is_just_past_allocation(place.address)) return;
-      message += " uses memory outside any allocation. " + memory.describe_stray(place.address);
+      flaw = " uses memory outside any allocation. " + memory.describe_stray(place.address);
     } else if (Allocation* allocation = memory.use(place.address, place_.node)) {
       allocation->used_elsewhere |= allocation->device != &device_;
       return;
     } else {
-      message += " uses memory that has been freed.";
+      flaw = " uses memory that has been freed.";
     }
+    const std::string message = std::string(place_.call.name()) + flaw;
     runtime_.end_with({FaultKind::out_of_bounds, message, host::now(), {place_.site}});
   }
 

@@ -170,11 +170,16 @@ bool MemoryTable::overlaps(ByteRange range) const {
   return found != by_end_.end() && found->second.range.address < range.address + range.bytes;
 }
 
-bool MemoryTable::is_just_past_allocation(std::uint64_t address) const {
+const Allocation* MemoryTable::just_before(std::uint64_t address) const {
   const auto next = by_end_.upper_bound(address);
-  if (next == by_end_.begin()) return false;
+  if (next == by_end_.begin()) return nullptr;
   const auto& [end, before] = *std::prev(next);
-  return before.origin != MemoryOrigin::registered && address - end < kGuardBytes;
+  return address - end < kGuardBytes ? &before : nullptr;
+}
+
+bool MemoryTable::is_just_past_allocation(std::uint64_t address) const {
+  const Allocation* before = just_before(address);
+  return before != nullptr && before->origin != MemoryOrigin::registered;
 }
 
 bool MemoryTable::was_freed(std::uint64_t address) const {
@@ -190,10 +195,9 @@ std::string MemoryTable::describe_stray(std::uint64_t address) const {
     return "That memory has been freed.";
   }
   if (inside) return fmt::format("Its allocation has {} bytes.", next->second.range.bytes);
-  if (next != by_end_.begin() && address - std::prev(next)->first < kGuardBytes) {
-    const Allocation& before = std::prev(next)->second;
+  if (const Allocation* before = just_before(address)) {
     return fmt::format("That is byte {} of an allocation of {} bytes.",
-                       address - before.range.address, before.range.bytes);
+                       address - before->range.address, before->range.bytes);
   }
   if (next != by_end_.end() && next->second.range.address - address < kGuardBytes) {
     return fmt::format("That is {} bytes before an allocation of {} bytes.",

@@ -104,6 +104,8 @@ class MemoryTable {
  private:
   void quarantine(ByteRange range);
   bool is_vacant_for(const Allocation& allocation, Node user) const;
+  /// The allocation that ends a little before the address, or null.
+  const Allocation* just_before(std::uint64_t address) const;
 
   const Ordering& ordering_;
   Tracker& tracker_;

@@ -196,6 +196,13 @@ void record_tracked() {
   if (!pending().footprint.empty()) record_pending({});
 }
 
+void forget_shortcuts() {
+  pending().repeats.clear();
+  forget_lookasides();
+  access_state.synchronised_flags = {};
+  pending().last_flag_instruction = nullptr;
+}
+
 }  // namespace
 
 void note_uncached_access(Touch touch, std::uintptr_t address, std::uintptr_t bytes,
@@ -319,15 +326,13 @@ void flush_tracked_accesses() {
 void set_accesses_aside() {
   record_tracked();
   if (has_unrecorded_free()) end_ordinary_stretch();
-  pending().repeats.clear();
-  forget_lookasides();
-  access_state.synchronised_flags = {};
-  pending().last_flag_instruction = nullptr;
+  forget_shortcuts();
 }
 
 void flush_accesses() {
-  flush_tracked_accesses();
-  set_accesses_aside();
+  record_tracked();
+  end_ordinary_stretch();
+  forget_shortcuts();
 }
 
 Nanoseconds take_access_time() {
