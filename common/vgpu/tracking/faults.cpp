@@ -13,6 +13,10 @@ namespace {
 /// Pairs grow as the square of the places, and nobody reads this many.
 constexpr std::size_t kMostFaults = 1000;
 
+constexpr const char* kKeepTheStream =
+    "An attachment lasts only as long as its stream. Destroy the stream after the last use of this "
+    "memory, or attach the memory to a stream that lives on.";
+
 Index call_site_of(const Party& party) {
   return party.operation ? party.operation->site : party.site;
 }
@@ -134,6 +138,23 @@ std::string conflict_of(const OperationRace& race) {
                      subject_of(race.other), also, verb_of(race.other));
 }
 
+std::string reason_for(Exposure exposure, const char* user) {
+  switch (exposure) {
+    case Exposure::same_stream:
+      return fmt::format("The memory is attached to that {}'s stream", user);
+    case Exposure::attach_pending:
+      return "Its cudaStreamAttachMemAsync may not have taken effect, as the host has not waited "
+             "for it";
+    case Exposure::stream_destroyed:
+      return "This allocation was attached to a stream, but destroying that stream undid the "
+             "attachment";
+    case Exposure::unattached: break;
+  }
+  return fmt::format(
+      "This allocation is not attached to a stream, so that holds even if the {} never uses it",
+      user);
+}
+
 }  // namespace
 
 Faults::Key Faults::key_of(FaultKind kind, const Party& first, const Party& second,
@@ -201,21 +222,12 @@ void Faults::managed_access(const Party& host, const IssuedOperation& running, E
   const char* user = running.kind == OperationKind::kernel ? "kernel"
                      : running.kind == OperationKind::copy ? "copy"
                                                            : "set";
-  const std::string reason =
-      exposure == Exposure::same_stream
-          ? fmt::format("The memory is attached to that {}'s stream", user)
-      : exposure == Exposure::attach_pending
-          ? "Its cudaStreamAttachMemAsync may not have taken effect, as the host has not waited "
-            "for it"
-          : fmt::format(
-                "This allocation is not attached to a stream, so that holds even if the {} "
-                "never uses it",
-                user);
   Fault fault = fault_between(
       FaultKind::managed_access, host, device, time,
       fmt::format("{} {} managed memory while {} may be running, which a device without "
                   "concurrent managed access forbids. {}.",
-                  subject_of(host), verb_of(host), subject_of(device), reason));
+                  subject_of(host), verb_of(host), subject_of(device), reason_for(exposure, user)));
+  if (exposure == Exposure::stream_destroyed) fault.fix = kKeepTheStream;
   // No attachment lets both sides use a flag at once.
   if (atomicity_of(host.touch) != Atomicity::plain) {
     fault.fix =
@@ -225,7 +237,8 @@ void Faults::managed_access(const Party& host, const IssuedOperation& running, E
   reports_.report(fault);
 }
 
-void Faults::broken_attachment(const Party& user, Attachment attachment, Nanoseconds time) {
+void Faults::broken_attachment(const Party& user, Attachment attachment, AttachedBy by,
+                               Nanoseconds time) {
   if (!is_new(FaultKind::managed_access, user, user)) return;
   const bool is_kernel = user.operation->kind == OperationKind::kernel;
   Fault fault = fault_between(
@@ -236,6 +249,11 @@ void Faults::broken_attachment(const Party& user, Attachment attachment, Nanosec
                   attachment == Attachment::host ? "the host" : "another stream",
                   is_kernel ? "The results are undefined" : "The call fails"));
   fault.fix = "Use it only in the stream that it is attached to, or leave it unattached.";
+  if (by == AttachedBy::destroyed_stream) {
+    fault.message +=
+        " It went back to the host when the stream that it was attached to was destroyed.";
+    fault.fix = kKeepTheStream;
+  }
   reports_.report(fault);
 }
 

@@ -46,7 +46,7 @@ struct OperationRace {
 enum class ExceededLimit : std::uint8_t { history, flags };
 
 /// Why work on the device keeps the host off some managed memory.
-enum class Exposure : std::uint8_t { unattached, attach_pending, same_stream };
+enum class Exposure : std::uint8_t { unattached, stream_destroyed, attach_pending, same_stream };
 
 /// Words the Tracker's faults, and reports each pair of places once. A race that the timing hid at
 /// first is reported once more if it shows later.
@@ -62,7 +62,7 @@ class Faults {
   void managed_access(const Party& host, const IssuedOperation& running, Exposure exposure,
                       Nanoseconds time);
   /// The device uses managed memory that was promised to the host or to another stream.
-  void broken_attachment(const Party& user, Attachment attachment, Nanoseconds time);
+  void broken_attachment(const Party& user, Attachment attachment, AttachedBy by, Nanoseconds time);
 
  private:
   using Key = std::tuple<FaultKind, Severity, Index, Index>;

@@ -31,6 +31,8 @@ struct IssuedOperation {
 
 /// Which streams may use a managed allocation on the device: all, none, or one.
 enum class Attachment : std::uint8_t { global, host, stream };
+/// Whether the program asked for an attachment, or it came back when a stream was destroyed.
+enum class AttachedBy : std::uint8_t { request, destroyed_stream };
 
 /// Where the Tracker's results go.
 class TrackerReports {

@@ -4,10 +4,11 @@
 
 namespace overlap::vgpu {
 
-void ManagedRule::attach(std::uint64_t allocation, Attachment attachment, Node node) {
+void ManagedRule::attach(std::uint64_t allocation, Attachment attachment, Node node,
+                         AttachedBy by) {
   std::vector<Attached>& history = attachments_[allocation];
   if (node == kNone) history.clear();
-  history.push_back({attachment, node});
+  history.push_back({attachment, node, by});
 }
 
 bool ManagedRule::is_finished(Node node, const Moment& moment) const {
@@ -51,8 +52,7 @@ void ManagedRule::begin(const IssuedOperation& operation) {
   for (const Index stream : {kNone, ordering_.stream_of(operation.node)}) {
     for (const auto& [chain, touch] : last_touches_[stream]) {
       if (ordering_.reaches(touch.point, moment)) continue;
-      const Exposure exposure = stream == kNone ? Exposure::unattached : Exposure::same_stream;
-      faults_.managed_access(touch.host, operation, exposure, touch.time);
+      faults_.managed_access(touch.host, operation, touch.exposure, touch.time);
     }
   }
 }
@@ -65,11 +65,13 @@ void ManagedRule::touch(std::uint64_t allocation, const Party& host, const Momen
     if (attached.attachment == Attachment::host) continue;
     const bool is_global = attached.attachment == Attachment::global;
     const Index stream = is_global ? kNone : ordering_.stream_of(attached.node);
-    last_touches_[stream][point.chain] = {host, point, time};
+    Exposure exposure = is_global ? Exposure::unattached : Exposure::same_stream;
+    if (attached.by == AttachedBy::destroyed_stream) exposure = Exposure::stream_destroyed;
+    last_touches_[stream][point.chain] = {host, point, time, exposure};
     if (const IssuedOperation* operation = running_in(stream, host, moment)) {
-      const Exposure exposure = is_global ? Exposure::unattached : Exposure::same_stream;
-      const bool is_latest = &attached == &possible.front();
-      faults_.managed_access(host, *operation, is_latest ? exposure : Exposure::attach_pending,
+      const Attached& latest = possible.front();
+      const bool is_pending = &attached != &latest && latest.by == AttachedBy::request;
+      faults_.managed_access(host, *operation, is_pending ? Exposure::attach_pending : exposure,
                              time);
     }
   }
@@ -95,7 +97,7 @@ void ManagedRule::begin_transfer(std::uint64_t allocation, const IssuedOperation
 bool ManagedRule::admit(std::uint64_t allocation, const Party& user, Index stream,
                         Nanoseconds time) {
   const Attached* elsewhere = barring(allocation, stream, user.operation->node);
-  if (elsewhere) faults_.broken_attachment(user, elsewhere->attachment, time);
+  if (elsewhere) faults_.broken_attachment(user, elsewhere->attachment, elsewhere->by, time);
   return elsewhere == nullptr;
 }
 

@@ -17,7 +17,7 @@ class ManagedRule {
   ManagedRule(const Ordering& ordering, Faults& faults) : ordering_(ordering), faults_(faults) {}
 
   /// An allocation is known by its first address.
-  void attach(std::uint64_t allocation, Attachment attachment, Node node);
+  void attach(std::uint64_t allocation, Attachment attachment, Node node, AttachedBy by);
   void remove(std::uint64_t allocation) { attachments_.erase(allocation); }
 
   /// The operation makes its stream active. It must outlive this object.
@@ -32,11 +32,13 @@ class ManagedRule {
   struct Attached {
     Attachment attachment = Attachment::global;
     Node node = kNone;
+    AttachedBy by = AttachedBy::request;
   };
   struct HostTouch {
     Party host;
     Point point;
     Nanoseconds time = 0;
+    Exposure exposure = Exposure::unattached;
   };
 
   bool is_finished(Node node, const Moment& moment) const;

@@ -245,6 +245,24 @@ TEST_F(TrackerTest, NoKernelMayUseMemoryAttachedToTheHost) {
   EXPECT_EQ(kinds(), std::vector{FaultKind::managed_access});
 }
 
+TEST_F(TrackerTest, SaysThatDestroyingAStreamUndidAnAttachment) {
+  tracker.attach(kManaged.address, Attachment::stream, ordering.enqueue(0, 1));
+  tracker.attach(kManaged.address, Attachment::global, ordering.enqueue(0, 1),
+                 AttachedBy::destroyed_stream);
+  issue(0);
+  host(Touch::write, kManaged);
+  ASSERT_EQ(kinds(), std::vector{FaultKind::managed_access});
+  EXPECT_NE(reports.faults[0].message.find("destroying that stream"), std::string::npos);
+}
+
+TEST_F(TrackerTest, SaysThatDestroyingAStreamGaveMemoryBackToTheHost) {
+  tracker.attach(kManaged.address, Attachment::host, ordering.enqueue(0, 1),
+                 AttachedBy::destroyed_stream);
+  run(issue(0), Touch::read, kManaged);
+  ASSERT_EQ(kinds(), std::vector{FaultKind::managed_access});
+  EXPECT_NE(reports.faults[0].message.find("was destroyed"), std::string::npos);
+}
+
 TEST_F(TrackerTest, AnAttachmentCountsOnlyOnceItIsKnownToHaveRun) {
   tracker.attach(kManaged.address, Attachment::host, ordering.enqueue(0, 1));
   issue(0);
