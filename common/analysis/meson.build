@@ -44,6 +44,7 @@ analysis_sources = files(
   'library_advice.cpp',
   'locations.cpp',
   'quantities.cpp',
+  'survived_calls.cpp',
   'diagnosis/correctness.cpp',
   'diagnosis/headroom.cpp',
   'diagnosis/loss.cpp',

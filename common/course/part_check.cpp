@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "analysis/analysis.hpp"
+#include "analysis/survived_calls.hpp"
 #include "course/assessed_copy.hpp"
 #include "course/lab_target.hpp"
 #include "course/partial_credit.hpp"
@@ -182,6 +183,7 @@ PartResult PartCheck::judge() {
     values_wrong |= criterion.name == "values" && judged.verdict == Verdict::fail;
   }
   add_findings(result);
+  excuse_survived_calls(result);
   withhold_cures_if_assessed(result.findings);
   return result;
 }

@@ -141,7 +141,10 @@ std::vector<Finding> findings_to_teach(const PartResult& part, const LabResult& 
   for (Finding finding : part.findings) {
     const bool is_own =
         std::ranges::count(finding.locations, part.sources.front().path, &Location::file) > 0;
-    if (finding.severity != Severity::error && !lab.shows_warnings) continue;
+    const bool is_mistake =
+        finding.severity == Severity::error ||
+        (finding.severity == Severity::warning && finding.cause == Cause::failed_call);
+    if (!is_mistake && !lab.shows_warnings) continue;
     // Such a note only says which piece of hardware is the limit.
     if (finding.severity == Severity::note && (passed || !is_own)) continue;
     // A cure assumes that the line can be edited.

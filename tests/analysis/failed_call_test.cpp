@@ -1,4 +1,5 @@
 #include "analysis/matchers.hpp"
+#include "analysis/survived_calls.hpp"
 
 namespace overlap {
 namespace {
@@ -45,11 +46,30 @@ TEST_F(FailedCalls, ThatWereSeenAreAnErrorOnlyIfTheProgramGivesUp) {
 TEST_F(FailedCalls, ThatWereIgnoredAreNotSaidToHaveStoppedTheProgram) {
   fail(10, "cudaMemAdvise", "cudaErrorInvalidDevice").fetched = 5 * kMs;
   script_.trace.outcome.exit_code = 1;
-  expect_mentions(only_finding(10).message, "saw the error, and stopped");
+  expect_mentions(only_finding(10).message, "A later check of CUDA's last error stopped");
   script_.launch(11, script_.stream(), {0, kMs});
   EXPECT_EQ(only_finding(10).severity, Severity::error);
   expect_mentions(only_finding(10).message, "went on as if all were well, until a later check");
   expect_mentions(only_finding(10).fix, "check the status");
+}
+
+TEST_F(FailedCalls, NameTheCheckThatStoppedTheProgram) {
+  script_.trace.outcome.exit_code = 1;
+  fail(10, "cudaLaunchKernel", "cudaErrorLaunchFailure");
+  fail(90, "cudaDeviceSynchronize", "cudaErrorLaunchFailure").result_used = true;
+  expect_mentions(only_finding(10).message, "of `cudaDeviceSynchronize` (line 90), stopped");
+  script_.trace.failed_calls[0].result_used = true;
+  expect_mentions(only_finding(10).message, "A check of that call's status stopped");
+}
+
+TEST_F(FailedCalls, AreAWarningInAPartThatPasses) {
+  fail(10, "cuDevicePrimaryCtxRelease", "CUDA_ERROR_INVALID_CONTEXT");
+  for (const Verdict verdict : {Verdict::pass, Verdict::fail, Verdict::inconclusive}) {
+    PartResult part{.criteria = {{"values", verdict}}, .findings = {only_finding(10)}};
+    excuse_survived_calls(part);
+    EXPECT_EQ(part.findings[0].severity,
+              verdict == Verdict::pass ? Severity::warning : Severity::error);
+  }
 }
 
 TEST_F(FailedCalls, InAHostFunctionAreAlwaysAnError) {

@@ -48,6 +48,7 @@ bool is_sticky(const FailedCall& failure) {
 struct Failure {
   const FailedCall* first = nullptr;
   std::optional<Nanoseconds> noticed;  ///< When the program first saw the error.
+  Index checked = kNone;  ///< The call whose status told it, or kNone if CUDA's last error did.
 };
 
 std::vector<Failure> distinct_failures(const Trace& trace) {
@@ -68,6 +69,7 @@ std::vector<Failure> distinct_failures(const Trace& trace) {
     if (failure.noticed) continue;
     if (failed.result_used) {
       failure.noticed = trace.calls[failed.call].start;
+      failure.checked = failed.call;
     } else if (failed.fetched != kNever) {
       failure.noticed = failed.fetched;
     }
@@ -121,6 +123,18 @@ std::string how_to_check(const FailedCall& failed) {
   return "Mend the call, and check the status that every CUDA call returns.";
 }
 
+/// This names the check and not who made it, as that may be a lab's harness or a library.
+std::string what_stopped_it(const Trace& trace, const Failure& failure) {
+  if (failure.checked == kNone) return "A later check of CUDA's last error stopped the program.";
+  if (failure.checked == failure.first->call)
+    return "A check of that call's status stopped the program.";
+  const Call& checked = trace.calls[failure.checked];
+  const std::string place =
+      place_text(location_of(trace, checked), location_of(trace, trace.calls[failure.first->call]));
+  return fmt::format("A later check, of `{}`{}, stopped the program.", trace.names[checked.name],
+                     place.empty() ? "" : " (" + place + ")");
+}
+
 Finding finding_of_failure(const Trace& trace, const Failure& failure) {
   const FailedCall& failed = *failure.first;
   const Call& call = trace.calls[failed.call];
@@ -139,7 +153,7 @@ Finding finding_of_failure(const Trace& trace, const Failure& failure) {
         " The program went on as if all were well, until a later check of CUDA's last error "
         "stopped it.";
   } else if (gave_up_at(trace, *failure.noticed)) {
-    finding.message += " The program saw the error, and stopped.";
+    finding.message += " " + what_stopped_it(trace, failure);
     finding.fix = is_sticky(failed)
                       ? "Mend the kernel."
                       : "Remove the reason for the failure, or have the program go on another way.";
