@@ -82,6 +82,20 @@ TEST(Errors, TellTwoRacingCopiesApart) {
             "The upload of 1 KiB writes memory that the download of 1 KiB reads.");
 }
 
+TEST(Errors, LeaveAnUnwrittenReadToARaceWithItsAllocation) {
+  Script script;
+  const Index stream = script.stream();
+  script.copy(10, script.stream(), {kMs, kMs}, {}).kind = OperationKind::allocate;
+  script.launch(11, stream, {0, kMs}, "write");
+  script.launch(12, stream, {kMs, 2 * kMs}, "read");
+  script.trace.faults = {
+      {FaultKind::stream_race, "It races.", 0, {script.site(11), script.site(10)}, {1, 0}},
+      {FaultKind::uninitialised_read, "It reads.", 0, {script.site(3), script.site(10)}, {2}}};
+  expect_only(correctness_findings(script.trace), Cause::stream_race, {11, 10});
+  script.trace.faults[1].sites[1] = script.site(9);  // Another allocation.
+  EXPECT_EQ(correctness_findings(script.trace).size(), 2U);
+}
+
 TEST(Errors, ComeBeforeWarnings) {
   Script script;
   script.launch(10, script.stream(), {0, kMs});
@@ -254,6 +268,25 @@ TEST(UnrecordedEvent, NeedsASignOfARingFromTheHost) {
   expect_only(correctness_findings(script.trace), Cause::unrecorded_event, {10, 12});
   script.call(13, CallKind::sync_event, "cudaEventSynchronize").event = 0;
   expect_none(correctness_findings(script.trace));
+}
+
+TEST(UnrecordedEvent, TellsARecordThatIsTooSoonFromAWaitThatIs) {
+  for (const bool work_comes_first : {false, true}) {
+    Script script;
+    const Index stream = script.stream();
+    script.launch(5, stream, {0, kMs}, "set_up");
+    for (Index round = 0; round < 4; ++round) {
+      if (work_comes_first) script.launch(13, stream, {0, kMs});
+      script.call(11, CallKind::sync_event, "cudaEventSynchronize").event = round % 2;
+      script.record(12, stream, round % 2);
+      if (!work_comes_first) script.launch(13, stream, {0, kMs});
+    }
+    if (work_comes_first) {
+      expect_only(correctness_findings(script.trace), Cause::unrecorded_event, {11, 12});
+    } else {
+      expect_none(correctness_findings(script.trace));
+    }
+  }
 }
 
 TEST(UnrecordedEvent, AllowsAClosingWaitForASlotOnlyIfItWasNotUsed) {

@@ -26,6 +26,17 @@ class RaceCure : public testing::Test {
                                    {later, earlier}});
   }
 
+  /// The host now touches the operation's memory, at that line.
+  void add_host_race(int line, Index operation) {
+    const Nanoseconds now = script.trace.calls.back().end;
+    const Index issue = script.trace.calls[script.trace.operations[operation].call].site;
+    script.trace.faults.push_back(
+        {FaultKind::host_race, "It races.", now, {script.site(line), issue}, {operation}});
+  }
+  void sync_event(int line, Index event) {
+    script.call(line, CallKind::sync_event, "cudaEventSynchronize").event = event;
+  }
+
   Finding expect_cure(const std::vector<int>& lines, const std::string& cure) const {
     Finding finding = expect_only(correctness_findings(script.trace), Cause::stream_race, lines);
     expect_mentions(finding.fix, cure);
@@ -179,6 +190,74 @@ TEST_F(RaceCure, DoesNotTakeALoopsFirstWaitForTheUnrecordedOne) {
   script.wait(19, second, 1);
   launch(20, second, "consume");
   expect_only(correctness_findings(script.trace), Cause::unrecorded_event, {11});
+}
+
+TEST_F(RaceCure, DoesNotBlameTheFirstRoundOfARingForAMissingWait) {
+  produce();
+  script.wait(19, second, 0);
+  consume();
+  script.record(21, second, 1);
+  script.wait(22, first, 1);
+  launch(23, first, "drain");
+  script.record(24, first, 0);
+  expect_cure({20, 10, 22}, "After `produce` (line 10), call cudaEventRecord");
+}
+
+TEST_F(RaceCure, MendsAWaitForTheWrongSlotOnceForAllItsRaces) {
+  produce();
+  script.record(11, first, 0);
+  sync_event(12, 1);
+  add_host_race(13, producer);
+  const Index next = launch(14, first, "next");
+  script.record(15, first, 1);
+  launch(14, first, "next");
+  script.record(15, first, 0);
+  sync_event(12, 1);
+  add_host_race(16, next + 1);
+  const Finding finding =
+      expect_only(correctness_findings(script.trace), Cause::host_race, {12, 13, 10, 11});
+  expect_mentions(finding.message, "it is for another event");
+}
+
+TEST_F(RaceCure, BlamesTheRoundOfAWaitThatWasMeantForTheWork) {
+  sync_event(12, 0);
+  produce();
+  script.record(11, first, 0);
+  sync_event(12, 1);
+  add_host_race(13, producer);
+  // Without this, the waits are left to `unrecorded-event`.
+  script.trace.coverage.dropped_records = 1;
+  expect_mentions(correctness_findings(script.trace).at(0).message, "it is for another event");
+}
+
+TEST_F(RaceCure, MovesARingsRecordThatComesBeforeItsWork) {
+  for (Index round = 0; round < 3; ++round) {
+    sync_event(7, round % 2);
+    if (round == 2) add_host_race(8, 0);
+    script.record(9, first, round % 2);
+    produce();
+  }
+  const Finding finding =
+      expect_only(correctness_findings(script.trace), Cause::host_race, {9, 8, 10, 7});
+  expect_mentions(finding.fix, "Move the record to just after `produce`");
+}
+
+TEST_F(RaceCure, SaysThatABlockingCopyIsAnotherThreads) {
+  script.copy(10, Script::kLegacy, {0, kMs}, {1024, MemoryKind::pinned, MemoryKind::device});
+  script.trace.calls.back().kind = CallKind::blocking_copy;
+  add_host_race(9, 0);
+  const Finding finding =
+      expect_only(correctness_findings(script.trace), Cause::host_race, {9, 10});
+  expect_mentions(finding.message, "That copy is another host thread's");
+  expect_mentions(finding.fix, "Give each thread a buffer of its own");
+}
+
+TEST_F(RaceCure, SaysThatTwoThreadsIssuedTheWork) {
+  produce();
+  consume();
+  EXPECT_EQ(correctness_findings(script.trace).at(0).message, "It races.");
+  script.trace.calls.back().thread = 1;
+  expect_mentions(correctness_findings(script.trace).at(0).message, "Two different host threads");
 }
 
 TEST_F(RaceCure, CoversWhatItsNextRoundWouldOrder) {

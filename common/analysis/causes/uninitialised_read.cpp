@@ -4,6 +4,7 @@
 #include <string>
 
 #include "analysis/diagnosis/correctness.hpp"
+#include "analysis/locations.hpp"
 
 namespace overlap::analysis {
 namespace {
@@ -14,6 +15,17 @@ bool was_a_write_refused(const Trace& trace) {
     const std::string& name = trace.names[trace.calls[failed.call].name];
     return name.find("Launch") != name.npos || name.find("Memcpy") != name.npos ||
            name.find("Memset") != name.npos;
+  });
+}
+
+/// Whether the race is with the allocation of the memory that was read. A write that comes before
+/// the allocation is lost, whichever kernel goes on to read.
+bool races_with_allocation(const Trace& trace, const Finding& read, const Finding& race) {
+  return std::ranges::any_of(race.operations, [&](Index index) {
+    const Operation& operation = trace.operations[index];
+    return operation.kind == OperationKind::allocate &&
+           std::ranges::count(read.locations,
+                              location_of(trace, trace.calls[operation.call].site)) > 0;
   });
 }
 
@@ -33,7 +45,9 @@ class UninitialisedReadRule final : public FaultRule {
   bool follows_from(const Trace& trace, const Finding& own, const Finding& error) const override {
     switch (error.cause) {
       case Cause::kernel_race: return names_blamed_line(error, own);
-      case Cause::stream_race: return shares_operation(own, error) || names_blamed_line(error, own);
+      case Cause::stream_race:
+        return shares_operation(own, error) || names_blamed_line(error, own) ||
+               races_with_allocation(trace, own, error);
       case Cause::failed_call: return was_a_write_refused(trace);
       default: return false;
     }

@@ -16,6 +16,9 @@ class FirstRounds {
  public:
   FirstRounds(const Trace& trace, const SourceLines& lines, const std::vector<EventWait>& waits)
       : trace_(trace), lines_(lines) {
+    for (Index index = 0; index < trace.calls.size(); ++index) {
+      if (trace.calls[index].kind == CallKind::enqueue) last_work_[lines.of(index)] = index;
+    }
     for (const EventWait& wait : waits) {
       const Call& call = trace.calls[wait.call];
       if (wait.found_record) {
@@ -23,6 +26,7 @@ class FirstRounds {
         places_that_found_record_.insert(place_of(wait));
         events_found_.insert(call.event);
       } else {
+        first_early_waits_.try_emplace(place_of(wait), wait);
         ++early_waits_[{place_of(wait), call.event}];
         if (wait.record_follows_guarded_work) guard_events_[place_of(wait)].insert(call.event);
       }
@@ -37,7 +41,10 @@ class FirstRounds {
       return wait.is_spare || (wait.guards_work() && guard_events_.contains(place) &&
                                early_waits_.at({place, call.event}) == 1);
     }
-    if (!wait.guards_work()) return false;
+    if (!wait.guards_work()) {
+      return places_that_found_record_.contains(place) &&
+             records_ahead_of_work(first_early_waits_.at(place));
+    }
     if (wait.is_spare || sites_that_found_record_.contains(call.site) ||
         places_that_found_record_.contains(place)) {
       return true;
@@ -57,12 +64,26 @@ class FirstRounds {
     return {lines_.of(wait.call), lines_.of(wait.guarded_work)};
   }
 
+  /// A loop of wait, record and work may have its wait too soon, or its record. Only its first
+  /// round tells which: if the record there marks none of the loop's work, the wait has missed
+  /// nothing.
+  bool records_ahead_of_work(const EventWait& first) const {
+    if (first.later_record == kNone || first.guarded_work == kNone ||
+        trace_.calls[first.later_record].stream != trace_.calls[first.guarded_work].stream) {
+      return false;
+    }
+    return first.recorded_work == kNone ||
+           last_work_.at(lines_.of(first.recorded_work)) < first.call;
+  }
+
   const Trace& trace_;
   const SourceLines& lines_;
   std::set<Index> sites_that_found_record_, events_found_;
   std::set<Place> places_that_found_record_;
   std::map<Place, std::set<Index>> guard_events_;
   std::map<std::pair<Place, Index>, int> early_waits_;
+  std::map<Place, EventWait> first_early_waits_;
+  std::map<Index, Index> last_work_;  ///< By line.
 };
 
 }  // namespace

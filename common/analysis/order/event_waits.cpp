@@ -37,6 +37,12 @@ bool follows_all_work(Index waiter, const IssuedWork& issued, const CallOrder& o
   });
 }
 
+Index last_unawaited_work(Index stream, const IssuedWork& issued, const CallOrder& order) {
+  const auto calls = issued.find(stream);
+  if (calls == issued.end() || order.has_awaited(0, calls->second.back())) return kNone;
+  return calls->second.back();
+}
+
 /// Marks the spare ones among waits that were made with no work or record between them.
 void mark_spare(std::span<EventWait> waits, const Trace& trace, const SourceLines& lines,
                 const IssuedWork& issued, const CallOrder& order) {
@@ -88,6 +94,7 @@ std::vector<EventWait> event_waits(const Trace& trace, const SourceLines& lines)
       for (const std::size_t early : early_by_event[call.event]) {
         EventWait& wait = waits[early];
         wait.later_record = index;
+        wait.recorded_work = last_unawaited_work(call.stream, issued, order);
         wait.record_follows_guarded_work =
             follows_work_behind(index, wait.call, waiter_of(trace.calls[wait.call]), issued, order);
       }

@@ -14,6 +14,8 @@ struct EventWait {
   Index later_record = kNone;  ///< The event's first record, if that came after the wait.
   Index guarded_work = kNone;  ///< The first call that issued work behind the wait.
   bool record_follows_guarded_work = false;
+  /// The last work before that record in its stream, unless the host had waited for it.
+  Index recorded_work = kNone;
   /// The waits next to it, from the same line, left no work at all to wait for.
   bool is_spare = false;
 
