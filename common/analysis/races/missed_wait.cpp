@@ -89,11 +89,46 @@ class MissedWaitSearch {
     return first;
   }
 
-  /// Whether the record's line had marked the work before the wait, with another event.
-  bool had_run(Index record, Index wait) const {
-    const Index good = first_good_record(wait);
-    return good != kNone && call(good).site != kNone &&
-           location_of(trace_, call(good).site) == location_of(trace_, call(record).site);
+  /// Whether the wait guards a slot of a ring: the event's next record follows work that the wait
+  /// holds. Such a wait is meant for the record before it, and in the first round there is none.
+  bool guards_slot(Index wait) {
+    const Index next = record_after(wait);
+    if (next == kNone || call(wait).kind != CallKind::wait_event) return false;
+    const Index held = first_work_in(call(wait).stream, wait, next);
+    return held != kNone && order_.is_before(held, next);
+  }
+
+  /// The first call between two others that issues work in the stream, or kNone.
+  Index first_work_in(Index stream, Index after, Index before) const {
+    for (Index index = after + 1; index < before; ++index) {
+      if (call(index).kind == CallKind::enqueue && call(index).stream == stream) return index;
+    }
+    return kNone;
+  }
+
+  /// Whether both records are rounds of one line, which first ran before the work's line did. The
+  /// second then follows the work only because it stands ahead of the next round's.
+  bool records_ahead_in_each_round(Index record, Index next) const {
+    const auto line_of = [&](Index index) { return location_of(trace_, call(index).site); };
+    const Location line = line_of(record), work = line_of(race_.earlier_call);
+    if (line.file.empty() || line != line_of(next)) return false;
+    std::set<Index> seen;
+    for (Index index = 0; index < record; ++index) {
+      if (!seen.insert(call(index).site).second) continue;
+      if (call(index).kind == CallKind::record_event && line_of(index) == line) break;
+      if (call(index).kind == CallKind::enqueue && line_of(index) == work) return false;
+    }
+    return true;
+  }
+
+  /// Whether the wait's line runs again between the record and the later side. That round is then
+  /// the one that was meant to order the two.
+  bool runs_again_after(Index wait, Index record) const {
+    const Location line = location_of(trace_, call(wait).site);
+    return !line.file.empty() && std::ranges::any_of(waits_, [&](Index other) {
+      return record < other && other < race_.deadline && holds_later_side(other) &&
+             location_of(trace_, call(other).site) == line;
+    });
   }
 
   Index next_round_of(Index wait) const {
@@ -146,10 +181,13 @@ class MissedWaitSearch {
     if (!takes_event(call(wait)) || !holds_later_side(wait)) return {};
     const Index taken = record_before(wait), next = record_after(wait);
     const bool next_is_good = next != kNone && call(next).stream == stream_ && follows_work(next);
-    const bool is_premature = taken == kNone && wait > race_.earlier_call;
-    if (next_is_good && (next < race_.deadline || (is_premature && !had_run(next, wait)))) {
+    // A record that comes only after more work in its stream is there for that work.
+    const bool is_premature = next_is_good && taken == kNone && wait > race_.earlier_call &&
+                              first_work_in(stream_, wait, next) == kNone;
+    if (is_premature || (next_is_good && next < race_.deadline)) {
       // A wait that is issued before the work is often there for an earlier round's.
-      if (is_spare(wait)) return MissedWait{Flaw::record_after_wait, wait, taken, next};
+      if (!guards_slot(wait) && !runs_again_after(wait, next) && is_spare(wait))
+        return MissedWait{Flaw::record_after_wait, wait, taken, next};
       // Its own next round takes the good record, and only comes too late.
       const Index again = next_round_of(wait);
       if (again != kNone && again >= race_.deadline && wait > race_.earlier_call &&
@@ -163,8 +201,10 @@ class MissedWaitSearch {
     }
     // Either cure only moves the mark further down one stream, which loses no order.
     const Index good = first_good_record(wait);
-    return MissedWait{good == kNone ? Flaw::record_before_work : Flaw::other_event, wait, taken,
-                      good};
+    if (good == kNone || records_ahead_in_each_round(taken, good)) {
+      return MissedWait{Flaw::record_before_work, wait, taken};
+    }
+    return MissedWait{Flaw::other_event, wait, taken, good};
   }
 
   std::optional<MissedWait> misdirected_wait(Index wait) {
@@ -182,7 +222,7 @@ class MissedWaitSearch {
       if (guards_other_work(wait)) return MissedWait{Flaw::other_waiter_only, wait, taken, taken};
       return MissedWait{Flaw::other_stream_waits, wait, taken, taken};
     }
-    if (follows_work(taken) || !is_spare(wait)) return {};
+    if (follows_work(taken) || (taken == kNone && guards_slot(wait)) || !is_spare(wait)) return {};
     const Index good = first_good_record(wait);
     if (good != kNone) return MissedWait{Flaw::other_event, wait, taken, good};
     if (taken == kNone && near_.first == 0) return MissedWait{Flaw::never_recorded, wait};

@@ -26,6 +26,13 @@ std::optional<Race> race_of(const Trace& trace, const Fault& fault) {
   return Race{fault.operations[0], kNone, call, deadline, kNone, trace.calls[call].thread};
 }
 
+bool meets_other_threads_copy(const Trace& trace, const Race& race) {
+  const Transfer& copy = trace.operations[race.earlier].transfer;
+  // The device may go on with managed memory after the call has returned.
+  return race.later == kNone && trace.calls[race.earlier_call].kind == CallKind::blocking_copy &&
+         copy.from != MemoryKind::managed && copy.to != MemoryKind::managed;
+}
+
 bool is_hidden_race(const Trace& trace, const Fault& fault) {
   const std::optional<Race> race = race_of(trace, fault);
   if (!race) return false;

@@ -19,6 +19,10 @@ struct Race {
 /// Nothing for another kind of fault, or where the host's access came before the operation's call.
 std::optional<Race> race_of(const Trace& trace, const Fault& fault);
 
+/// Whether the host meets a blocking copy of its own memory. The thread that calls such a copy is
+/// held until the copy has done with that memory, so the access is another thread's.
+bool meets_other_threads_copy(const Trace& trace, const Race& race);
+
 /// Whether it is a race in which the earlier side happened to end before the later began.
 bool is_hidden_race(const Trace& trace, const Fault& fault);
 

@@ -216,6 +216,10 @@ const char* cure_without_wait(const Trace& trace, const Race& race, const Contes
     return "A wait could last for ever here, as {earlier} runs until it sees a flag. Give {later} "
            "memory of its own; or hand these bytes over with a flag, with a fence on each side.";
   }
+  if (meets_other_threads_copy(trace, race)) {
+    return "Give each thread a buffer of its own. Or hold one lock, the same for every thread, "
+           "around both {later} and {earlier}.";
+  }
   if (race.earlier_call == race.deadline) {
     return trace.operations[race.earlier].in_graph
                ? "The graph has no path from {earlier} to {later}. In a capture, record an event "
@@ -233,10 +237,11 @@ const char* cure_without_wait(const Trace& trace, const Race& race, const Contes
 
 }  // namespace
 
-void fit_cure(Finding& finding, const Trace& trace, const Race& race, const Contest& contest) {
+bool fit_cure(Finding& finding, const Trace& trace, const Race& race, const Contest& contest) {
   const char* without_wait = cure_without_wait(trace, race, contest);
   std::optional<MissedWait> missed;
-  if (!could_wait_for_ever(trace, race) && race.earlier_call != race.deadline) {
+  if (!could_wait_for_ever(trace, race) && race.earlier_call != race.deadline &&
+      !meets_other_threads_copy(trace, race)) {
     missed = missed_wait_of(trace, race);
   }
   const Index to_mend = missed ? call_to_mend(*missed) : kNone;
@@ -263,6 +268,7 @@ void fit_cure(Finding& finding, const Trace& trace, const Race& race, const Cont
     }
   }
   finding.fix = say.fill(cure);
+  return to_mend != kNone;
 }
 
 }  // namespace overlap::analysis

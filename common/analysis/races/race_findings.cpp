@@ -29,6 +29,7 @@ struct Mistake {
   std::vector<Location> related;
   bool needs_more_waits = false;
   Index stray = kNone;  ///< An operation that races with another stream's work on both sides of it.
+  bool blames_wait_or_record = false;
 };
 
 bool lies_in(ByteRange range, ByteRange buffer) {
@@ -257,6 +258,17 @@ std::string hidden_race_text(const Trace& trace, const Race& race, const Locatio
       place.empty() ? "" : " (" + place + ")");
 }
 
+/// Without this, a race with a call that blocks looks impossible.
+std::string threads_text(const Trace& trace, const Race& race) {
+  if (meets_other_threads_copy(trace, race)) {
+    return " That copy is another host thread's, and a blocking copy holds only the thread that "
+           "calls it.";
+  }
+  return race.thread == trace.calls[race.earlier_call].thread
+             ? ""
+             : " Two different host threads issued them.";
+}
+
 void explain(Finding& finding, const Trace& trace, Mistake& mistake) {
   const Fault& fault = *mistake.fault;
   const auto here = [&] { return finding.locations.empty() ? Location{} : finding.locations[0]; };
@@ -264,8 +276,9 @@ void explain(Finding& finding, const Trace& trace, Mistake& mistake) {
     finding.message +=
         rounds_text(trace, *first) + later_work_text(trace, *first, mistake.race, here());
   }
+  finding.message += threads_text(trace, mistake.race);
   include_overwritten_copy(finding, trace, mistake);
-  fit_cure(finding, trace, mistake.race, fault.contest);
+  mistake.blames_wait_or_record = fit_cure(finding, trace, mistake.race, fault.contest);
   if (mistake.stray != kNone) blame_stray(finding, trace, mistake.stray);
   const Fault& telling = telling_round(trace, fault);
   if (is_hidden_race(trace, telling)) {
@@ -289,6 +302,32 @@ void explain(Finding& finding, const Trace& trace, Mistake& mistake) {
   // Its line names the buffer, in the author's own words.
   const Location allocation = location_of(trace, fault.contest.allocated_at);
   if (!source_line(trace, allocation).empty()) add_location(finding, allocation);
+}
+
+/// A wrong wait or record may let several pairs of lines race, and mending it cures them all.
+void fold_by_line_to_mend(std::vector<Finding>& findings, const std::vector<Mistake>& mistakes) {
+  std::vector<std::size_t> firsts, repeats;
+  for (const Mistake& mistake : mistakes) {
+    const Finding& finding = findings[mistake.position];
+    if (!mistake.blames_wait_or_record || finding.severity != Severity::error ||
+        finding.locations.empty() || finding.locations[0].file.empty()) {
+      continue;
+    }
+    const auto first = std::ranges::find(firsts, finding.locations[0], [&](std::size_t position) {
+      return findings[position].locations[0];
+    });
+    if (first == firsts.end()) {
+      firsts.push_back(mistake.position);
+      continue;
+    }
+    // Findings that follow from the race are known by its operations.
+    std::vector<Index>& operations = findings[*first].operations;
+    operations.insert(operations.end(), finding.operations.begin(), finding.operations.end());
+    repeats.push_back(mistake.position);
+  }
+  for (auto position = repeats.rbegin(); position != repeats.rend(); ++position) {
+    findings.erase(findings.begin() + static_cast<std::ptrdiff_t>(*position));
+  }
 }
 
 }  // namespace
@@ -316,6 +355,7 @@ std::vector<Finding> with_races_explained(const Trace& trace,
     kept.push_back(std::move(next.finding));
   }
   for (Mistake& mistake : mistakes) explain(kept[mistake.position], trace, mistake);
+  fold_by_line_to_mend(kept, mistakes);
   return kept;
 }
 
