@@ -27,6 +27,27 @@ void expect_both_results() {
   expect_values<std::uint32_t>("crunched", 4 * sms * device().threads_per_sm, after("rounds", ~0U));
 }
 
+std::string mistake_at(std::size_t i, const OddResults& odd) {
+  if (i < odd.crunched_words) {
+    return fmt::format("item {} of {} got a wrong result or none", i / 4, odd.crunched_words / 4);
+  }
+  const std::size_t walker = i - odd.crunched_words;
+  return walker < odd.walkers
+             ? fmt::format("walker {} of {} got a wrong result or none", walker, odd.walkers)
+             : fmt::format("more walkers ran than the {} that there are", odd.walkers);
+}
+
+void expect_odd_job_done() {
+  const auto sms = static_cast<std::size_t>(odd_sms(device().sm_count));
+  const OddResults odd{4 * sms * device().threads_per_sm, sms * kWarp};
+  const auto last_index = static_cast<std::uint32_t>(number("last_index"));
+  const auto results = output<std::uint32_t>("results_with_odd_sms");
+  for (std::size_t i = 0; i < odd.crunched_words + device().sm_count * kWarp; ++i) {
+    if (results.at(i) == odd.expected(seed(), i, last_index)) continue;
+    fail(fmt::format("when job.sms was {}, {}", sms, mistake_at(i, odd)));
+  }
+}
+
 void expect_one_launch() {
   for (const Sample& sample : samples("learner")) {
     const std::size_t launches = sample.kernels().size();
@@ -91,15 +112,13 @@ std::uint64_t threads_in(const Operations& launches) {
   return threads;
 }
 
-std::uint64_t threads_of_a_warp_on_each_sm() { return device().sm_count * kWarp; }
-
-void expect_few_enough_threads() {
-  const std::uint64_t allowed = threads_of_a_warp_on_each_sm();
-  for (const Sample& sample : samples("learner")) {
+void expect_few_enough_threads(const char* phase, int sms) {
+  const std::uint64_t allowed = sms * kWarp;
+  for (const Sample& sample : samples(phase)) {
     const std::uint64_t threads = threads_in(sample.kernels());
     if (threads <= allowed) continue;
-    fail(fmt::format("the launch had {} threads, and on {} SMs this part allows {}", threads,
-                     device().sm_count, allowed));
+    fail(fmt::format("the launch had {} threads, and on {} SMs this part allows {}", threads, sms,
+                     allowed));
   }
 }
 
@@ -159,13 +178,14 @@ TEST(streams, values) {
 
 TEST(streams, ordering) {
   expect_no_ordering_errors();
-  const std::uint64_t walkers = threads_of_a_warp_on_each_sm();
+  const std::uint64_t walkers = device().sm_count * kWarp;
   const std::uint64_t threads = threads_in(launches_of(samples("learner").front(), "walk"));
   if (threads > 0 && threads < walkers) {
     fail(fmt::format("on a GPU of {} SMs, `walk` had {} threads for {} walkers", device().sm_count,
                      threads, walkers));
   }
   expect_both_jobs_done();
+  expect_odd_job_done();
 }
 
 TEST(streams, speed) { expect_gain(); }
@@ -187,6 +207,7 @@ TEST(roles, ordering) {
                      device().sm_count, missing));
   }
   expect_both_jobs_done();
+  expect_odd_job_done();
 }
 
 // Time alone cannot tell: in a big enough block, a warp that does both jobs costs little.
@@ -200,15 +221,18 @@ TEST(roles, speed) { expect_gain(); }
 
 TEST(lists, values) {
   expect_one_launch();
-  expect_few_enough_threads();
+  expect_few_enough_threads("learner", device().sm_count);
   expect_sums("sums", number("lists"), static_cast<int>(number("steps")));
 }
 
 TEST(lists, ordering) {
   expect_no_ordering_errors();
-  expect_few_enough_threads();
+  expect_few_enough_threads("learner", device().sm_count);
   expect_table_walked();
-  expect_sums("sums_with_odd_steps_and_sms", number("odd_lists"), kOddSteps);
+  constexpr const char* kOddCase = "sums_with_odd_steps_and_sms";
+  const int sms = odd_sms(device().sm_count);
+  expect_few_enough_threads(kOddCase, sms);
+  expect_sums(kOddCase, number("odd_lists"), kOddSteps);
 }
 
 TEST(lists, speed) {

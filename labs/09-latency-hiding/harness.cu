@@ -207,6 +207,23 @@ void report_roles(const labkit::Harness& harness, const Buffer<int>& done_by, in
                                               [&](int warp) { return crunching.contains(warp); }));
 }
 
+void try_odd_job(labkit::Harness& harness, const Workload& work, void (*learner)(const Job&),
+                 Job job) {
+  job.sms = odd_sms(work.sms);
+  job.walk = work.walking(job.sms * kWarp, kOddSteps);
+  job.crunch = work.crunching(kOddSteps);
+  job.crunch.items = job.sms * labkit::threads_per_sm();
+  const OddResults odd{4 * static_cast<size_t>(job.crunch.items),
+                       static_cast<size_t>(job.walk.walkers)};
+  const Buffer<unsigned> results(odd.crunched_words + work.sms * kWarp);
+  job.crunch.out = reinterpret_cast<uint4*>(results.get());
+  job.walk.ends = results + odd.crunched_words;
+  const auto run = [&] { learner(job); };
+  labkit::try_extra_case(
+      harness, "results_with_odd_sms", run, results.get(), results.size(),
+      [&](size_t i) { return odd.expected(harness.seed(), i, job.walk.last_index); });
+}
+
 // With `done_by`, the learner's run notes there which warp gave each result.
 void measure(labkit::Harness& harness, void (*learner)(const Job&), int* done_by = nullptr) {
   const Workload work(harness);
@@ -239,6 +256,7 @@ void measure(labkit::Harness& harness, void (*learner)(const Job&), int* done_by
   harness.measure({labkit::loaded_phase("baseline", in_turn),
                    labkit::loaded_phase("bound", [&] { work.launch(walking); }),
                    {"learner", [&] { learner(job); }}});
+  if (labkit::on_virtual_gpu()) try_odd_job(harness, work, learner, job);
 }
 
 void streams(labkit::Harness& harness) { measure(harness, run_two_kernels); }
@@ -251,11 +269,9 @@ void roles(labkit::Harness& harness) {
   report_roles(harness, done_by, walkers);
 }
 
-// The timed walks take a round number of steps, which would hide an unrolled loop's missing end.
-// Most GPUs have an even number of SMs, which would hide a grid that is rounded down.
-void try_odd_sizes(labkit::Harness& harness, const Workload& work, Lists lists) {
+void try_odd_lists(labkit::Harness& harness, const Workload& work, Lists lists) {
   lists.steps = kOddSteps;
-  const int sms = work.sms % 2 == 1 ? work.sms : work.sms - 1;
+  const int sms = odd_sms(work.sms);
   lists.count = kListsPerThread * sms * kWarp;
   harness.number("odd_lists", lists.count);
   const auto run = [&] { sum_lists(lists, sms, work.stream); };
@@ -286,7 +302,7 @@ void lists(labkit::Harness& harness) {
   harness.measure({labkit::loaded_phase("baseline", with_threads(kWarp)),
                    labkit::loaded_phase("bound", with_threads(kListsPerThread * kWarp)),
                    {"learner", [&] { sum_lists(all, work.sms, work.stream); }}});
-  if (labkit::on_virtual_gpu()) try_odd_sizes(harness, work, all);
+  if (labkit::on_virtual_gpu()) try_odd_lists(harness, work, all);
 }
 
 // One launch for each kind of limit, and no stopwatch to get in a profiler's way.

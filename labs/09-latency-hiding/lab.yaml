@@ -32,7 +32,7 @@ parts:
         device: virtual:rtx5090  # It has more walkers, which shows a size that was written in.
         hints:
           - Which two operations does the finding name, and what makes one wait for the other? Or does
-            the walk's grid not fit a GPU with more SMs?
+            the walk's grid not fit a GPU with more SMs, or an odd number of them?
           - The walk and the crunch share no results, and need nothing else done before or after
             them.
           - Do each job once, and keep whatever touches its results in that job's stream. Take the
@@ -51,7 +51,8 @@ parts:
       ordering:
         device: virtual:rtx5090  # It has more walkers, which shows a size that was written in.
         hints:
-          - Which accesses does the finding name? Does the grid fit a GPU with any number of SMs?
+          - Which accesses does the finding name? Does the grid fit a GPU with any number of SMs,
+            odd or even?
           - The walk and the crunch share no results. There is a warp of walkers for each SM, and no
             more.
           - Take the grid's size from job.sms, and give each walker and each item to one thread.

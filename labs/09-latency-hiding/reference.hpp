@@ -1,6 +1,7 @@
 // What the harness and the checks agree on.
 #pragma once
 
+#include <algorithm>
 #include <labkit/random.hpp>
 
 // Walking and crunching both repeat x = x * multiplier + increment: crunching by arithmetic, and
@@ -32,9 +33,30 @@ struct Generator {
   }
 };
 
-// Part 4.
+// Parts 2 to 4 are tried once more, untimed, with sizes that nothing divides. Most GPUs have an
+// even number of SMs, which would hide a grid that is rounded down, and the timed runs take a round
+// number of steps, which would hide an unrolled loop's missing end.
 constexpr int kOddSteps = 7;
 
+inline int odd_sms(int device_sms) { return std::min(13, (device_sms - 1) | 1); }
+
+// That run's results in parts 2 and 3, in one array: the crunched words, the walkers' ends, and
+// then spare words, which show a walker too many.
+struct OddResults {
+  std::size_t crunched_words;
+  std::size_t walkers;
+
+  std::uint32_t expected(std::uint32_t seed, std::size_t i, std::uint32_t last_index) const {
+    constexpr std::uint32_t kUnwritten = ~0U;  // What labkit::Output::poison() leaves.
+    const auto advanced = [seed](std::size_t input) {
+      return Generator::from(seed).advanced(labkit::random_bits(seed, input), kOddSteps);
+    };
+    if (i < crunched_words) return advanced(i);
+    return i - crunched_words < walkers ? advanced(i - crunched_words) & last_index : kUnwritten;
+  }
+};
+
+// Part 4.
 inline std::uint32_t expected_sum(std::uint32_t seed, std::size_t list, int steps,
                                   std::uint32_t last_index) {
   return Generator::from(seed).sum_of_walk(labkit::random_bits(seed, list), steps, last_index);
