@@ -15,6 +15,7 @@ parts:
       prediction: {points: 20, threshold: 0.8}
   - name: streams
     title: Walk and crunch in two streams
+    virtual_scale: 0.06  # Any less, and running in turn loses too little time to get a finding.
     hints:
       - Which kernel gets to the SMs first? When does the other start, and how long does it then take?
       - The walk needs few turns, but every delay to one of them makes it longer. Room on the SM
