@@ -9,7 +9,6 @@
 // Only the virtual GPU defines these.
 extern "C" [[gnu::weak]] std::size_t overlap_allocated_bytes();
 extern "C" [[gnu::weak]] std::uint64_t overlap_launched_blocks();
-extern "C" [[gnu::weak]] int overlap_kernels_in_largest_graph();
 
 namespace labkit {
 
@@ -23,11 +22,6 @@ inline std::size_t allocated_bytes() {
 /// even if it does nothing.
 inline std::uint64_t launched_blocks() {
   return overlap_launched_blocks != nullptr ? overlap_launched_blocks() : 0;
-}
-
-/// The most kernels in any executable graph that the program has now.
-inline int kernels_in_largest_graph() {
-  return overlap_kernels_in_largest_graph != nullptr ? overlap_kernels_in_largest_graph() : 0;
 }
 
 }  // namespace labkit

@@ -17,6 +17,7 @@ namespace {
 
 constexpr std::size_t kStepsOfBothHalves = std::size_t{2} * kFrameSteps;
 constexpr const char* kOtherLengths = "other_lengths";
+constexpr const char* kHardestLengths = "hardest_lengths";
 
 void expect_words(const Words& expected) {
   expect_values<std::uint32_t>("words", expected.size(),
@@ -76,25 +77,29 @@ std::size_t total_of(const PassCounts& passes) {
   return std::accumulate(passes.begin(), passes.end(), std::size_t{0});
 }
 
-// The passes of the first request whose result is wrong, or 0.
-int first_wrong_request(const char* name, const PassCounts& passes) {
+// What went wrong with those requests that are not timed. Empty if nothing did.
+std::string mistake_in(const std::string& name, const PassCounts& passes) {
+  if (number(name + " changed plates") != 0) {
+    return "a request's plate was overwritten: it is the caller's, and only to be read";
+  }
   const Words expected = expected_plates(seed(), passes);
   const auto wrong = std::ranges::mismatch(expected, output<std::uint32_t>(name)).in1;
-  return wrong == expected.end() ? 0 : passes[(wrong - expected.begin()) / kPlateCells];
-}
-
-// Names the request at fault, which a count of all their passes would not.
-void expect_served(const char* name, const PassCounts& passes) {
-  if (const int wrong = first_wrong_request(name, passes); wrong > 0) {
-    fail(fmt::format("a request of {} passes got a wrong result", wrong));
+  if (wrong != expected.end()) {
+    return fmt::format("a request of {} passes got a wrong result",
+                       passes[(wrong - expected.begin()) / kPlateCells]);
   }
-  expect_runs("relax", total_of(passes), "the requests that are not timed", name);
+  const std::size_t ran = launches_of(samples(name).front(), "relax").size();
+  if (ran == total_of(passes)) return "";
+  return fmt::format("the given kernel relax ran {} times, and requests of {} passes need {}", ran,
+                     fmt::join(passes, ", "), total_of(passes));
 }
 
-// Time alone cannot tell: where launching a graph is cheap, a graph of one pass is quick too.
-// Empty if no request had too many.
-std::string too_many_launches(const char* phase, const PassCounts& pass_counts) {
-  constexpr std::size_t kMostLaunches = 100;
+// The numbers that the harness chose by rehearsing every one, which only the virtual GPU can do.
+PassCounts hardest_passes() { return output<int>("hardest passes"); }
+
+// Returns the most launches that any of the phase's requests took.
+std::size_t expect_few_launches(const char* phase, const PassCounts& pass_counts) {
+  std::size_t most = 0;
   for (const Sample& sample : samples(phase)) {
     const Operations all = launches_of(sample, "relax");
     std::size_t next = 0;
@@ -102,30 +107,15 @@ std::string too_many_launches(const char* phase, const PassCounts& pass_counts) 
       std::set<Index> calls;
       for (int pass = 0; pass < passes && next < all.size(); ++pass)
         calls.insert(all[next++]->call);
-      if (calls.size() <= kMostLaunches) continue;
-      return fmt::format(
+      most = std::max(most, calls.size());
+      if (most <= kMostLaunches) continue;
+      fail(fmt::format(
           "the host made {} launches for a request of {} passes, and {} are allowed. A graph's "
           "launch counts as one, so put many passes in a graph, and leave few outside",
-          calls.size(), passes, kMostLaunches);
+          most, passes, kMostLaunches));
     }
   }
-  return "";
-}
-
-void expect_few_launches(const char* phase, const PassCounts& pass_counts) {
-  if (const std::string why = too_many_launches(phase, pass_counts); !why.empty()) fail(why);
-}
-
-// What `values` or `speed` fails for already is not told again.
-void expect_exact_fits_served() {
-  constexpr const char* kLengthsThatFit = "lengths_that_fit";
-  const PassCounts passes = passes_that_fit(static_cast<int>(number("graph_passes")));
-  if (passes.empty() || first_wrong_request(kOtherLengths, extreme_passes()) > 0) return;
-  expect_served(kLengthsThatFit, passes);
-  if (too_many_launches("learner", timed_passes(seed())).empty() &&
-      too_many_launches(kOtherLengths, extreme_passes()).empty()) {
-    expect_few_launches(kLengthsThatFit, passes);
-  }
+  return most;
 }
 
 }  // namespace
@@ -187,21 +177,28 @@ TEST(requests, values) {
   expect_runs("relax", total_of(passes),
               fmt::format("requests of {} passes", fmt::join(passes, ", ")));
   expect_words(expected_plates(seed(), passes));
-  expect_served(kOtherLengths, extreme_passes());
-  if (number("plates_changed") != 0)
-    fail("a request's plate was overwritten: it is the caller's, and only to be read");
+  if (const std::string why = mistake_in(kOtherLengths, extreme_passes()); !why.empty()) fail(why);
   expect_all_released("solver");
   expect_graphs_destroyed("solver");
 }
 
-// Only the virtual GPU, where this is always judged, tells the harness how big the graphs are.
 TEST(requests, ordering) {
   expect_no_ordering_errors();
-  expect_exact_fits_served();
+  // What `values` fails for already is not told again.
+  if (!mistake_in(kOtherLengths, extreme_passes()).empty()) return;
+  if (const std::string why = mistake_in(kHardestLengths, hardest_passes()); !why.empty())
+    fail(why);
 }
 
+TEST(requests, launches) {
+  const std::size_t most = std::max({expect_few_launches(kOtherLengths, extreme_passes()),
+                                     expect_few_launches(kHardestLengths, hardest_passes())});
+  expect(true, fmt::format("at most {} for any request from {} to {} passes ({} allowed)", most,
+                           kLeastPasses, kMostPasses, kMostLaunches));
+}
+
+// Time alone cannot tell: where launching a graph is cheap, a graph of one pass is quick too.
 TEST(requests, speed) {
   expect_few_launches("learner", timed_passes(seed()));
-  expect_few_launches(kOtherLengths, extreme_passes());
   expect_gain();
 }

@@ -82,29 +82,12 @@ inline PassCounts timed_passes(std::uint32_t seed) {
   return passes;
 }
 
-// A design may launch a few passes singly, beside its graphs.
-constexpr int kMostSinglePasses = 4;
-
 // Tried once, untimed: the ends of the range.
 inline PassCounts extreme_passes() {
-  PassCounts passes{kMostPasses, kMostPasses - 1};
-  for (int single = 0; single <= kMostSinglePasses; ++single) {
-    passes.push_back(kLeastPasses + single);
-  }
-  return passes;
+  return {kMostPasses, kMostPasses - 1, kLeastPasses, kLeastPasses + 1};
 }
 
-// And on the virtual GPU, the longest requests that the answer's own graph fits exactly, or just
-// fails to. Nothing is left over in the one case, and the most launches in the other.
-inline PassCounts passes_that_fit(int graph_passes) {
-  PassCounts passes;
-  if (graph_passes <= 0) return passes;
-  const int multiple = (kMostPasses - kMostSinglePasses) / graph_passes * graph_passes;
-  for (int count = multiple - 1; count <= multiple + kMostSinglePasses; ++count) {
-    if (count >= kLeastPasses) passes.push_back(count);
-  }
-  return passes;
-}
+constexpr int kMostLaunches = 100;  // For one request.
 
 inline Words seeded_plates(std::uint32_t seed, std::size_t requests) {
   Words plates = seeded_words(seed, requests * kPlateCells);

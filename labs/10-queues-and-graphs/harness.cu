@@ -1,10 +1,11 @@
 #include <labkit/extra_case.cuh>
 #include <labkit/harness.cuh>
 #include <labkit/loaded_phase.cuh>
-#include <labkit/usage.hpp>
 #include <memory>
+#include <string>
 
 #include "expected.hpp"
+#include "hardest_requests.cuh"
 #include "lab.cuh"
 
 using labkit::Buffer;
@@ -130,8 +131,7 @@ void launch_passes(const Solver& solver, const Request& request) {
   }
 }
 
-// Returns whether the plates were left as they were.
-bool try_lengths(labkit::Harness& harness, const Solver& solver, const char* name,
+void try_lengths(labkit::Harness& harness, const Solver& solver, const std::string& name,
                  const PassCounts& passes) {
   const Words given = seeded_plates(harness.seed(), passes.size());
   const Buffer<unsigned> plates(given.size()), results(given.size());
@@ -142,11 +142,12 @@ bool try_lengths(labkit::Harness& harness, const Solver& solver, const char* nam
     }
   };
   const Words expected = harness.standalone() ? expected_plates(harness.seed(), passes) : Words();
-  labkit::try_extra_case(harness, name, solve_all, results.get(), results.size(),
+  labkit::try_extra_case(harness, name.c_str(), solve_all, results.get(), results.size(),
                          [&](size_t i) { return expected[i]; });
   Words left(given.size());
   CUDA_CHECK(cudaMemcpy(left.data(), plates, plates.bytes(), cudaMemcpyDefault));
-  return left == given;
+  harness.number(name + " changed plates", left != given);
+  harness.verdict("plates", left == given, "they are only to be read");
 }
 
 void requests(labkit::Harness& harness) {
@@ -201,13 +202,11 @@ void requests(labkit::Harness& harness) {
                    {"learner", each_request(solve)}});
 
   for (cudaGraphExec_t graph : {replayed, left_over}) CUDA_CHECK(cudaGraphExecDestroy(graph));
-  const bool kept_plates = try_lengths(harness, solver, "other_lengths", extreme_passes());
-  harness.number("plates_changed", !kept_plates);
-  harness.verdict("plates", kept_plates, "they are only to be read");
-  const int graph_passes = labkit::kernels_in_largest_graph();
-  harness.number("graph_passes", graph_passes);
-  if (const PassCounts passes = passes_that_fit(graph_passes); !passes.empty()) {
-    try_lengths(harness, solver, "lengths_that_fit", passes);
+  try_lengths(harness, solver, "other_lengths", extreme_passes());
+  if (labkit::on_virtual_gpu()) {
+    const PassCounts hardest = hardest_passes(solver, plates, results);
+    harness.write("hardest passes", hardest.data(), hardest.size());
+    try_lengths(harness, solver, "hardest_lengths", hardest);
   }
   close_solver();
   nvtxRangePop();

@@ -85,4 +85,13 @@ parts:
             finished the last one. No pass may read and write the same plate.
           - Launch every kernel and every graph in solver.stream. Keep the last pass out of the
             graphs, so that it can write the result even when they fit exactly.
-      speed: {points: 35, threshold: 0.7}
+      launches:
+        points: 10
+        device: virtual  # Only there can the harness rehearse every number of passes.
+        hints:
+          - Work through the request that is named on paper. How many of its passes are in no graph?
+          - Up to a whole graph's worth of passes can be left over, so your smallest graph must be
+            small. With only tiny graphs, though, the graphs' own launches are too many.
+          - Capture 16 passes that begin and end in scratch[0]. Launch that graph as often as it
+            fits, and only the first pass, the last and those left over on their own.
+      speed: {points: 25, threshold: 0.7}

@@ -368,6 +368,7 @@ Node issue(ApiCall& call, StreamState& stream, Command command, CallKind kind) {
     capture(call, stream, std::move(command));
     return kNone;
   }
+  if (call.runtime().rehearsal().skips(command)) return kNone;
   call.describe(kind, &stream);
   const Node node = add_to_ordering(stream, command, kind);
   submit({call, stream, node, call.site()}, command);

@@ -137,6 +137,7 @@ struct Placement {
 };
 
 /// Puts a command in a stream, or in the graph that the stream is capturing, and then gives kNone.
+/// So it does for a launch that a Rehearsal skips.
 Node issue(ApiCall& call, StreamState& stream, Command command, CallKind kind = CallKind::enqueue);
 
 /// Hands the device a command whose node has just been added to the Ordering.

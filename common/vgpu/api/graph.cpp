@@ -269,6 +269,7 @@ void Executable::upload(ApiCall& call, StreamState& stream) {
 }
 
 void Executable::launch(ApiCall& call, StreamState& stream) {
+  if (call.runtime().rehearsal().skips(*this)) return;
   const std::uint64_t scratch = reserve_memory(call.memory());
   if (topology == kNone) topology = journal_topology(call.runtime().journal());
   call.set_graph(topology);

@@ -25,7 +25,7 @@ api_library = static_library('api',
   'graph.cpp', 'graph_edges.cpp', 'graph_memory.cpp',
   'graph_update.cpp', 'kernel_run.cpp', 'launch.cpp', 'memory_table.cpp', 'module.cpp',
   'conditional.cpp', 'conditional_run.cpp',
-  'order_watcher.cpp', 'peers.cpp', 'runtime.cpp', 'transfer.cpp',
+  'order_watcher.cpp', 'peers.cpp', 'rehearsal.cpp', 'runtime.cpp', 'transfer.cpp',
   # Page faults on managed memory.
   'page_watcher.cpp', 'paging.cpp',
   # Launches from the device.

@@ -16,6 +16,7 @@
 #include "vgpu/api/graph.hpp"
 #include "vgpu/api/memory_table.hpp"
 #include "vgpu/api/module.hpp"
+#include "vgpu/api/rehearsal.hpp"
 #include "vgpu/host/host.hpp"
 #include "vgpu/scheduler/gpu_set.hpp"
 #include "vgpu/scheduler/scheduler.hpp"
@@ -72,6 +73,7 @@ class Runtime final : public host::Machine, public TrackerReports {
   HandleTables& handles() { return handles_; }
   RegisteredCode& registered_code() { return registered_code_; }
   OpenCaptures& captures() { return captures_; }
+  Rehearsal& rehearsal() { return rehearsal_; }
   MemoryTable& memory() { return memory_; }
   Tracker& tracker() { return tracker_; }
   FirstValues& first_values() { return first_values_; }
@@ -125,6 +127,7 @@ class Runtime final : public host::Machine, public TrackerReports {
   HandleTables handles_;
   RegisteredCode registered_code_;
   OpenCaptures captures_;
+  Rehearsal rehearsal_;
   Scheduler scheduler_;
   std::vector<std::unique_ptr<Device>> devices_;
   /// Not thread_local, which would be gone when the destructors of globals call CUDA.

@@ -1,6 +1,8 @@
 // What labs' harnesses ask of the virtual GPU, and CUDA has no call for. The headers of labkit
 // declare these functions, and say what each is for.
-#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
 
 #include "vgpu/api/call.hpp"
 #include "vgpu/ptx/cost/l2_cache.hpp"
@@ -31,15 +33,15 @@ extern "C" std::size_t overlap_allocated_bytes() {
   return bytes;
 }
 
-extern "C" int overlap_kernels_in_largest_graph() {
-  std::ptrdiff_t most = 0;
+extern "C" void overlap_begin_rehearsal(const void* kernel) {
   serve(__func__, [&](ApiCall& call) {
-    const auto is_kernel = [](const Executable::Step& step) {
-      return std::holds_alternative<KernelLaunch>(step.command);
-    };
-    for (const auto& executable : call.handles().executables.all()) {
-      most = std::max(most, std::ranges::count_if(executable->steps, is_kernel));
-    }
+    call.runtime().rehearsal().begin(function_of(call, call.context(), kernel));
   });
-  return static_cast<int>(most);
+}
+
+extern "C" const labkit::RehearsedStep* overlap_end_rehearsal(std::size_t* count) {
+  std::span<const labkit::RehearsedStep> steps;
+  serve(__func__, [&](ApiCall& call) { steps = call.runtime().rehearsal().end(); });
+  *count = steps.size();
+  return steps.data();
 }
