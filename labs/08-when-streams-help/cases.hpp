@@ -165,17 +165,23 @@ inline void append_call(std::vector<AccountPlan>& series, const std::vector<Acco
   }
 }
 
-// Fewer keys than a timed call has, then more, and then more than an H100 has room for threads.
+// The handout's limit on an account.
+constexpr int kMostKeysOfAccount = 20'000;
+
+// Fewer keys than a timed call has, then more, with the biggest account that there can be, and then
+// more than an H100 has room for threads.
 inline std::vector<AccountPlan> calls_of_other_sizes(std::uint32_t seed) {
   std::vector<AccountPlan> series;
   append_call(series, account_plans(seed + 1, kAccountKeys / 2 + 1));
-  append_call(series, account_plans(seed + 2, kAccountKeys * 5 / 4 + 1));
+  std::vector<AccountPlan> with_biggest = account_plans(seed + 2, kAccountKeys / 2);
+  with_biggest.back().count = kMostKeysOfAccount;
+  append_call(series, with_biggest);
   append_call(series, equal_account_plans(seed + 3, 521));
   return series;
 }
 
 // The handout's limit on a ring of tables. One call more than that goes round any such ring.
-constexpr int kMostTables = 256;
+constexpr int kMostTables = 16;
 
 inline std::vector<AccountPlan> small_calls(std::uint32_t seed, int calls) {
   std::vector<AccountPlan> series;

@@ -80,39 +80,26 @@ void expect_series_hashed(const std::string& name, const std::vector<AccountPlan
   });
 }
 
-// Whether it uploads from pinned memory that no earlier upload has read.
-bool reads_unused_table(const overlap::Operation& upload, const overlap::Trace& trace) {
-  if (upload.transfer.from != overlap::MemoryKind::pinned) return false;
-  const std::uint64_t table = upload.ranges.at(0).address;
-  return std::none_of(trace.operations.data(), &upload, [table](const overlap::Operation& earlier) {
-    if (earlier.kind != overlap::OperationKind::copy || earlier.ranges.empty()) return false;
-    const overlap::ByteRange& source = earlier.ranges[0];
-    return source.address <= table && table < source.address + source.bytes;
-  });
+int allocations_kept_by(const Sample& sample) {
+  int kept = 0;
+  for (const overlap::Call* call : sample.calls) kept += allocations_by(*call, *sample.trace);
+  return kept;
 }
 
 // The first calls may each allocate a table to keep. It is a leak only if that never ends.
 void expect_allocating_ends() {
-  const Sample last = samples("one call").back();
-  int kept = 0;
-  for (const overlap::Call* call : last.calls) kept += allocations_by(*call, *last.trace);
-  if (kept > 0) expect_no_leak();
+  if (allocations_kept_by(samples("one call").back()) > 0) expect_no_leak();
 }
 
 // A ring that outlasts the longest series has not shown what it does when it comes round. A design
 // that allocates more tables as it needs them is no ring.
 void expect_ring_came_round() {
-  const Sample series = samples("queued_small_calls").front();
-  if (std::ranges::count(series.calls, overlap::CallKind::allocate, &overlap::Call::kind) > 0) {
-    return;
-  }
-  for (const overlap::Operation* upload : samples("one call").back().uploads()) {
-    if (!reads_unused_table(*upload, *series.trace)) continue;
-    fail(fmt::format(
-        "after {0} calls, the next still took a pinned table that it had never used. A ring may "
-        "have at most {0} tables: however long it is, it comes round, and must then wait",
-        kMostTables));
-  }
+  if (number("tables kept") <= kMostTables) return;
+  if (allocations_kept_by(samples("queued_small_calls").front()) > 0) return;
+  fail(fmt::format(
+      "{} calls in a row each filled a table of its own. A ring may have at most {} tables: "
+      "however long it is, it comes round, and must then wait",
+      kMostTables + 1, kMostTables));
 }
 
 }  // namespace
@@ -217,8 +204,8 @@ TEST(accounts, values) {
 TEST(accounts, ordering) {
   expect_no_ordering_errors();
   expect_allocating_ends();
+  expect_ring_came_round();
   const int calls = static_cast<int>(std::clamp(number("small calls"), 1.0, kMostTables + 1.0));
-  if (calls > kMostTables) expect_ring_came_round();
   expect_series_hashed("queued_small_calls", small_calls(seed(), calls));
 }
 

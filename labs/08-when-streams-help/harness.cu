@@ -2,7 +2,7 @@
 
 #include <labkit/extra_case.cuh>
 #include <labkit/harness.cuh>
-#include <labkit/usage.hpp>
+#include <labkit/memory_search.hpp>
 
 #include "cases.hpp"
 #include "lab.cuh"
@@ -208,19 +208,15 @@ void try_series(labkit::Harness& harness, const char* name, const std::vector<Ac
   });
 }
 
-// Enough calls to use up every table that fits in that much memory, and then to need one again.
-int calls_to_go_round(size_t bytes) {
-  constexpr size_t kLeastTableBytes = kAccounts * sizeof(Account::salt);
-  return std::clamp<size_t>(bytes / kLeastTableBytes, 1, kMostTables) + 1;
-}
-
-// A design may launch tens of thousands of blocks that find nothing to do. A real GPU hardly
-// notices, but a long series of those would use up the virtual one's time.
-int affordable_calls(labkit::Harness& harness, cudaStream_t stream) {
-  constexpr std::uint64_t kMostBlocks = 2'000'000;
-  const std::uint64_t before = labkit::launched_blocks();
-  try_series(harness, "one_small_call", small_calls(harness.seed(), 1), stream);
-  return std::max<std::uint64_t>(2, kMostBlocks / (labkit::launched_blocks() - before + 1));
+// Of a series' calls, how many still have a table somewhere. Any table must hold its call's salts,
+// and it takes two of them to rule out a likeness by chance.
+int tables_kept(const std::vector<AccountPlan>& series) {
+  int tables = 0;
+  for (size_t first = 0; first < series.size(); first += kAccounts) {
+    tables +=
+        labkit::is_in_memory(series[first].salt) && labkit::is_in_memory(series[first + 1].salt);
+  }
+  return tables;
 }
 
 void accounts(labkit::Harness& harness) {
@@ -258,11 +254,11 @@ void accounts(labkit::Harness& harness) {
   // slow may make hundreds of launches in each call, so it is spared a long series.
   if (!labkit::on_virtual_gpu()) return;
   const bool is_slow = timings[2].median_ms > 10 * timings[1].median_ms;
-  const size_t own_bytes = keys.bytes() + hashes.bytes() + uploaded.bytes();
-  const int calls = std::min(calls_to_go_round(is_slow ? 0 : labkit::allocated_bytes() - own_bytes),
-                             affordable_calls(harness, stream));
+  const int calls = is_slow ? 2 : kMostTables + 1;
+  const std::vector<AccountPlan> series = small_calls(harness.seed(), calls);
+  try_series(harness, "queued_small_calls", series, stream);
   harness.number("small calls", calls);
-  try_series(harness, "queued_small_calls", small_calls(harness.seed(), calls), stream);
+  harness.number("tables kept", tables_kept(series));
 }
 
 }  // namespace

@@ -96,7 +96,6 @@ class Submission {
     }
     charge(costs().launch);
     describe_kernel(task_, launch);
-    device_.count_blocks(std::uint64_t{launch.grid.x} * launch.grid.y * launch.grid.z);
     const auto operation =
         open({.launch = record_of(launch), .ranges = pointer_arguments(runtime_.memory(), launch)},
              {}, function.name);

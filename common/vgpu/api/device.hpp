@@ -62,9 +62,6 @@ class Device {
   bool takes_turns() const { return takes_turns_; }
   void set_takes_turns(bool takes_turns) { takes_turns_ = takes_turns; }
 
-  std::uint64_t launched_blocks() const { return launched_blocks_; }
-  void count_blocks(std::uint64_t blocks) { launched_blocks_ += blocks; }
-
   /// Notes an unfinished kernel that has waited on memory. `blame` puts it in a deadlock's report.
   void add_waiting_kernel(Node kernel, std::function<void(Fault&)> blame);
   void remove_waiting_kernel(Node kernel) { waiting_kernels_.erase(kernel); }
@@ -121,7 +118,6 @@ class Device {
   TaskId last_task_ = 0;
   cudaError_t sticky_error_ = cudaSuccess;
   bool takes_turns_ = false;
-  std::uint64_t launched_blocks_ = 0;
   std::map<Node, std::function<void(Fault&)>> waiting_kernels_;
   std::uint64_t used_bytes_ = 0;
   GraphMemory graph_memory_;

@@ -159,10 +159,16 @@ Allocation& MemoryTable::starting_at(const void* pointer) {
   return *allocation;
 }
 
-std::uint64_t MemoryTable::total_bytes() const {
-  std::uint64_t bytes = 0;
-  for (const auto& [end, allocation] : by_end_) bytes += allocation.range.bytes;
-  return bytes;
+bool MemoryTable::holds(std::uint32_t word) const {
+  for (const auto& [end, allocation] : by_end_) {
+    if (allocation.freed_by != kNone) continue;
+    const std::uint64_t start = (allocation.range.address + sizeof word - 1) & ~(sizeof word - 1);
+    if (start >= end) continue;
+    const auto* first = reinterpret_cast<const std::uint32_t*>(pointer_to(start));
+    const auto* last = first + (end - start) / sizeof word;
+    if (std::find(first, last, word) != last) return true;
+  }
+  return false;
 }
 
 bool MemoryTable::overlaps(ByteRange range) const {

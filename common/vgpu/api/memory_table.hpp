@@ -92,8 +92,8 @@ class MemoryTable {
   Allocation& starting_at(const void* pointer);
   /// Whether any allocation has Allocation::pages.
   bool has_pages() const { return paged_allocations_ > 0; }
-  /// Of all the allocations together, of every kind.
-  std::uint64_t total_bytes() const;
+  /// Whether that is one of the aligned words of any allocation that has not been freed.
+  bool holds(std::uint32_t word) const;
   bool overlaps(ByteRange range) const;
   /// Whether the address is in the unused bytes that are kept after an allocation.
   bool is_just_past_allocation(std::uint64_t address) const;

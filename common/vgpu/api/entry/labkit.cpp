@@ -21,16 +21,10 @@ extern "C" void overlap_take_turns(bool takes_turns) {
   });
 }
 
-extern "C" std::uint64_t overlap_launched_blocks() {
-  std::uint64_t blocks = 0;
-  serve(__func__, [&](ApiCall& call) { blocks = call.device().launched_blocks(); });
-  return blocks;
-}
-
-extern "C" std::size_t overlap_allocated_bytes() {
-  std::size_t bytes = 0;
-  serve(__func__, [&](ApiCall& call) { bytes = call.memory().total_bytes(); });
-  return bytes;
+extern "C" bool overlap_is_in_memory(std::uint32_t word) {
+  bool is_found = false;
+  serve(__func__, [&](ApiCall& call) { is_found = call.memory().holds(word); });
+  return is_found;
 }
 
 extern "C" void overlap_begin_rehearsal(const void* kernel) {
