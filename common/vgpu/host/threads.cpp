@@ -28,6 +28,9 @@ constexpr Nanoseconds kFarAhead = 5'000;
 constexpr Nanoseconds kWakeLatency = 2'000;
 /// Time for the other threads to make dozens of CUDA calls.
 constexpr Nanoseconds kTurn = 500'000;
+/// A thread that holds a lock gives way only briefly. It then gets through its critical section
+/// while the lock's last holder is still giving way.
+constexpr Nanoseconds kTurnUnderLock = kTurn / 20;
 
 struct Threads {
   std::vector<Thread*> live;
@@ -256,7 +259,7 @@ void catch_up_if_far_ahead() {
 void pause_for_others() {
   if (!in_program()) return;
   const ReplacedCall call;
-  current_thread->clock += kTurn;
+  current_thread->clock += current_thread->locks.empty() ? kTurn : kTurnUnderLock;
   catch_up();
 }
 
