@@ -61,6 +61,16 @@ void expect_no_guess_overlooked() {
   }
 }
 
+// What is wrong in step too is for `values` to tell.
+void expect_same_out_of_step() {
+  const auto in_step = output<std::uint32_t>("every_winner");
+  const auto out_of_step = output<std::uint32_t>("best_in_turns");
+  if (std::equal(out_of_step.begin(), out_of_step.end(), in_step.begin())) return;
+  fail(
+      "the results changed when the threads of your kernels did not keep in step, as CUDA allows. "
+      "Does a kernel count on the order of atomics, or on __activemask() naming the whole warp?");
+}
+
 bool ran_in_turn(const char* call) {
   std::vector<double> shares;
   for (const Sample& sample : samples(call)) {
@@ -119,7 +129,10 @@ TEST(search, values) {
   if (!HasFailure()) expect_no_guess_overlooked();
 }
 
-TEST(search, ordering) { expect_no_ordering_errors(); }
+TEST(search, ordering) {
+  expect_no_ordering_errors();
+  if (!HasFailure()) expect_same_out_of_step();
+}
 
 TEST(search, overlap) {
   expect_share("of the searches were hashing at once, on average", share_side_by_side);

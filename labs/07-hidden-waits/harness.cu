@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <labkit/extra_case.cuh>
 #include <labkit/harness.cuh>
+#include <labkit/turns.cuh>
 #include <utility>
 
 #include "every_winner.hpp"
@@ -195,9 +196,13 @@ void try_every_winner(labkit::Harness& harness) {
       labkit::wait_for_device();
     }
   };
-  labkit::try_extra_case(
-      harness, "every_winner", run_all, found.data(), found.size(),
-      [&](size_t i) { return expected_best(starts[i], harness.seed(), kQuickRounds); });
+  const auto expected = [&](size_t i) {
+    return expected_best(starts[i], harness.seed(), kQuickRounds);
+  };
+  labkit::try_extra_case(harness, "every_winner", run_all, found.data(), found.size(), expected);
+  labkit::try_in_turns(
+      harness, "best_in_turns", [&] { run_searches(starts.data(), found.data()); }, found.data(),
+      kJobs, expected);
 }
 
 void search(labkit::Harness& harness) {

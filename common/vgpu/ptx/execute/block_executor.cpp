@@ -32,7 +32,9 @@ void BlockExecutor::start(std::uint64_t index, int sm) {
   ready_.clear();
   ready_.push_back(state_.initial_path);
   barriers_.clear();
-  turns_ = state_.grid.config.takes_turns ? Turns::of_block(index) : std::nullopt;
+  const LaunchConfig& config = state_.grid.config;
+  turns_ =
+      config.takes_turns ? Turns::of_block(index, config.block.count() <= kWarpSize) : std::nullopt;
   pauses_ = iterations_ = polls_ = 0;
   for (Watcher* watcher : watchers(Watcher::Topic::blocks)) watcher->on_block_start(state_);
 }

@@ -15,10 +15,11 @@ struct Turns {
   bool by_thread = false;  ///< Else by warp. Only warps can get past each other's warp operations.
   bool downwards = false;
 
-  /// This is slow, so a launch has just one block of each of the four sorts.
-  static std::optional<Turns> of_block(std::uint64_t index) {
+  /// This is slow, so a launch has just one block of each of the four sorts. A block of one warp
+  /// has no turns to take but its threads'.
+  static std::optional<Turns> of_block(std::uint64_t index, bool is_one_warp) {
     if (index >= 4) return std::nullopt;
-    return Turns{.by_thread = index >= 2, .downwards = index % 2 == 1};
+    return Turns{.by_thread = index >= 2 || is_one_warp, .downwards = index % 2 == 1};
   }
 
   /// Those who must wait for their turn, among the threads that can run.
