@@ -201,7 +201,8 @@ class DefaultStreamRule final : public StallRule {
     }
     const Nanoseconds end = run.nodes[awaited].end - kTimeTolerance;
     for (Node node = wait + 1; node < run.nodes.size() && run.nodes[node].issued < end; ++node) {
-      if (run.is_legacy(node) && run.thread_of(node) != run.thread_of(wait)) return awaited;
+      if (run.is_legacy(node) && run.thread_of(node) != run.thread_of(wait))
+        return longest_up_to(run, awaited, run.nodes[wait].issued);
     }
     return kNone;
   }
