@@ -65,7 +65,7 @@ inline void expect_no_leak() {
 
 /// Each launch of the kernel ran beside the one before it, for the threshold's share of its time.
 inline void expect_each_beside_the_last(std::string_view kernel) {
-  expect_share(fmt::format("of every {} ran beside the one before it", kernel),
+  expect_share(fmt::format("of the least overlapped {} ran beside the one before it", kernel),
                [kernel](const Sample& sample) {
                  const Operations launches = sample.kernels(kernel);
                  double least = launches.size() < 2 ? 0 : 1;

@@ -77,8 +77,8 @@ void expect_real_waits() {
   for (const Reading& reading : output<Reading>("long_readings")) {
     if (is_true(reading)) continue;
     fail(fmt::format(
-        "short work was timed truly, but a kernel of {:.0f} ms read as {:.1f} ms. A pause is no "
-        "wait: the work can always be longer",
+        "a kernel of {:.0f} ms read as {:.1f} ms. Does your stopwatch assume how long the work "
+        "lasts, say with a pause in place of a wait?",
         reading.true_ms, reading.read_ms));
   }
 }
@@ -102,8 +102,9 @@ TEST(predict, prediction) {
   const std::vector<Trial> trials = output<Trial>("trials");
   if (trials.empty()) fail("no trial was run");
   const Trial& shown = trials.front();
-  illustrate(fmt::format("{} kernels of {} ms, with chores of {} ms, in a loop that {}:\n",
-                         shown.rounds, shown.kernel_ms, shown.chore_ms, words_for(shown.wait)));
+  illustrate(
+      fmt::format("one trial: {} kernels of {} ms, with chores of {} ms, in a loop that {}:\n",
+                  shown.rounds, shown.kernel_ms, shown.chore_ms, words_for(shown.wait)));
   illustrate(fmt::format("you predicted {:.2f} ms, and the clock read {:.2f}\n", shown.predicted_ms,
                          shown.measured_ms));
   illustrate(fmt::format("and {} trials that are not shown, here or in the timeline\n",
@@ -115,9 +116,11 @@ TEST(predict, prediction) {
     return expect(true,
                   fmt::format("all {} predictions are within {:.0f}%", trials.size(), allowed));
   }
-  fail(fmt::format("more than {:.0f}% too {}, for a loop that {} and whose {} is the longer step",
-                   allowed, worst.predicted_ms < worst.measured_ms ? "low" : "high",
-                   words_for(worst.wait), worst.kernel_ms > worst.chore_ms ? "kernel" : "chore"));
+  fail(fmt::format(
+      "your worst trial is more than {:.0f}% too {}, for a loop that {} and whose {} is "
+      "the longer step",
+      allowed, worst.predicted_ms < worst.measured_ms ? "low" : "high", words_for(worst.wait),
+      worst.kernel_ms > worst.chore_ms ? "kernel" : "chore"));
 }
 
 TEST(too_early, values) { expect_work_done(); }

@@ -46,8 +46,8 @@ void set_up_files();
 void run_files(const Job& job);
 void set_up_modules(const Job& job);
 void run_modules(const Job& job);
-void set_up_plugins(const Job& job);
-void run_plugins(const Job& job);  // Called with no context current, as on a new thread.
+void set_up_plugins(const Job& job);  // Called with the primary context current.
+void run_plugins(const Job& job);     // Called with no context current, as on a new thread.
 
 // Part 4. A request goes through kSteps = 3 plugins, in order. The first reads `input` and writes
 // `output`. Each of the others reads `output`, and writes it again. A step lasts 20 ms.
