@@ -11,7 +11,8 @@ namespace labkit {
 
 /// Runs the exercise once more, untimed, in an NVTX range called `name`. The array at `result`, in
 /// any kind of memory, is poisoned before. Afterwards it goes to the checker under the same name,
-/// or is compared with `reference(i)`. Call it after Harness::measure(), so that no time changes.
+/// or is compared with `reference(i)`. Call it after Harness::measure(), unless it is the
+/// exercise's first call that is to be tried.
 template <typename T, typename Reference>
 void try_extra_case(Harness& harness, const char* name, const std::function<void()>& run, T* result,
                     std::size_t size, Reference reference) {

@@ -49,14 +49,16 @@ bool jobs_share_a_stream(const Sample& sample) {
 // What is wrong in the timed runs too says nothing about what the threads share.
 template <class Reference>
 void expect_right_at_once(bool are_timed_results_right, Reference reply_at_once) {
-  if (jobs_share_a_stream(samples("replies_at_once").front()) &&
-      !jobs_share_a_stream(samples("learner").front())) {
-    fail("when all the threads were called at one instant, two of them took the same stream");
+  for (const char* run : {kFirstCallsAtOnce, kLaterCallsAtOnce}) {
+    if (jobs_share_a_stream(samples(run).front()) &&
+        !jobs_share_a_stream(samples("learner").front())) {
+      fail("when all the threads were called at one instant, two of them took the same stream");
+    }
+    if (!are_timed_results_right || is_right(run, kJobs, reply_at_once)) continue;
+    fail(
+        "when all the threads were called at one instant, a result was wrong. Do they share a "
+        "variable or a buffer on the host?");
   }
-  if (!are_timed_results_right || is_right("replies_at_once", kJobs, reply_at_once)) return;
-  fail(
-      "when all the threads were called at one instant, a result was wrong. Do they share a "
-      "variable or a buffer on the host?");
 }
 
 void expect_no_race_for_sums(bool decoded) {
@@ -99,10 +101,10 @@ void expect_no_wait_for_another_thread() {
 void expect_independent_threads() {
   expect_no_wait_for_another_thread();
   expect_each_beside_the_last("add_up");
-  if (testing::Test::HasFailure()) return;
-  const std::vector<overlap::Phase>& ranges = samples("learner").front().trace->phases;
-  if (std::ranges::count(ranges, kShortJobsHeldUp, &overlap::Phase::name) == 0) return;
-  fail("short jobs did not return before a long one. Is a lock held while a thread waits for it?");
+  if (testing::Test::HasFailure() || number("short_jobs_held_up") == 0) return;
+  fail(
+      "short jobs did not return before a long one. Is a lock held while a thread waits for it, "
+      "or can a job get a stream that is still busy?");
 }
 
 // With a pause, all the decodings can be over before the first add_up starts. That only suits the

@@ -1,6 +1,7 @@
 #include <future>
 #include <labkit/harness.cuh>
 #include <labkit/turns.cuh>
+#include <latch>
 
 #include "lab.cuh"
 
@@ -22,6 +23,13 @@ void enqueue(const Job& job, cudaStream_t stream) {
   CUDA_CHECK(cudaMemcpyAsync(job.result, job.sum, sizeof(unsigned), cudaMemcpyDefault, stream));
 }
 
+std::function<void(const Job&)> handler_in(cudaStream_t stream) {
+  return [stream](const Job& job) {
+    enqueue(job, stream);
+    CUDA_CHECK(cudaStreamSynchronize(stream));
+  };
+}
+
 // Runs `count` threads, of which each begins `gap_ms` after the one before, and waits for them all.
 void run_threads(int count, double gap_ms, const std::function<void(int thread)>& task) {
   const double start_ms = labkit::host_ms();
@@ -40,8 +48,8 @@ void run_threads(int count, double gap_ms, const std::function<void(int thread)>
 // at one instant and take turns go through the same code in step, and each overwrites what they
 // share before the others have used it.
 template <typename Reference>
-void try_all_at_once(labkit::Harness& harness, const std::function<unsigned(int thread)>& reply,
-                     Reference reference) {
+void try_all_at_once(labkit::Harness& harness, const char* name,
+                     const std::function<unsigned(int thread)>& reply, Reference reference) {
   unsigned replies[kJobs];
   const auto run = [&] {
     // Starting a thread takes several turns.
@@ -51,7 +59,7 @@ void try_all_at_once(labkit::Harness& harness, const std::function<unsigned(int 
       replies[thread] = reply(thread);
     });
   };
-  labkit::try_in_turns(harness, "replies_at_once", run, replies, kJobs, reference);
+  labkit::try_in_turns(harness, name, run, replies, kJobs, reference);
 }
 
 // Each job has allocations of its own, so that no one call can clear or copy for several jobs.
@@ -74,10 +82,7 @@ class Workload {
   void measure(const std::function<unsigned*(int job)>& place_of_sum, bool decoded,
                std::vector<labkit::Phase> phases) {
     for (labkit::Phase& phase : phases) phase.prepare = [this] { reset(); };
-    harness_.inputs([this](unsigned seed) {
-      labkit::fill_random(input_, kJobs * kThreads, seed);
-      set_salt(seed);
-    });
+    harness_.inputs([this](unsigned seed) { choose_inputs(seed); });
     for (int job = 0; job < kJobs; ++job) {
       harness_.output(kSumOutputs[job], place_of_sum(job), 1, [this, job, decoded](size_t) {
         return expected_sum(harness_.seed(), job, rounds, decoded);
@@ -89,6 +94,11 @@ class Workload {
   // Starts `count` threads, one shortly after another, and waits for them all.
   void in_threads(int count, const std::function<void(int thread)>& task) const {
     run_threads(count, harness_.scaled(kMicrosecondsBetweenThreads) / 1e3, task);
+  }
+
+  void choose_inputs(unsigned seed) {
+    labkit::fill_random(input_, kJobs * kThreads, seed);
+    set_salt(seed);
   }
 
   void reset() {
@@ -123,19 +133,38 @@ void streams(labkit::Harness& harness) {
                 {"learner", [&] { run_all(work.jobs, work.streams); }}});
 }
 
-// Whether short jobs return well before a long one that came first. A wait for a lock is no CUDA
-// call, so only this shows it. A real thread can be late by chance, and so gets several tries.
-bool short_jobs_overtake(Workload& work, void (*handler)(const Job&)) {
-  work.jobs[0].rounds = 2 * work.rounds;
-  for (int tries = labkit::on_virtual_gpu() ? 1 : 5; tries > 0; --tries) {
-    double returned_ms[kJobs];
-    const double start_ms = labkit::host_ms();
-    work.in_threads(kJobs, [&](int thread) {
-      handler(work.jobs[thread]);
-      returned_ms[thread] = labkit::host_ms() - start_ms;
-    });
-    labkit::wait_for_device();
-    if (*std::max_element(returned_ms + 1, returned_ms + kJobs) < 0.8 * returned_ms[0]) return true;
+// Whether the short jobs that come after a long one return well before it. A wait for a lock is no
+// CUDA call, so only this shows it. Jobs that come before the long one have ended when those come,
+// which shows a stream that is taken to be free and is not.
+bool short_jobs_overtake(const Workload& work, int long_job,
+                         const std::function<void(const Job&)>& handler) {
+  double returned_ms[kJobs];
+  std::latch earlier_jobs(long_job);
+  const double start_ms = labkit::host_ms();
+  work.in_threads(kJobs, [&](int thread) {
+    Job job = work.jobs[thread];
+    job.rounds = thread < long_job ? work.rounds / 2 : thread == long_job ? 2 * work.rounds : 1;
+    if (thread > long_job) earlier_jobs.wait();
+    handler(job);
+    returned_ms[thread] = labkit::host_ms() - start_ms;
+    if (thread < long_job) earlier_jobs.count_down();
+  });
+  labkit::wait_for_device();
+  return *std::max_element(returned_ms + long_job + 1, returned_ms + kJobs) <
+         0.8 * returned_ms[long_job];
+}
+
+bool holds_up_short_jobs(const Workload& work, void (*learner)(const Job&)) {
+  for (const int long_job : {0, 1}) {
+    // A real thread can be late by chance, and so gets several tries.
+    const auto can_overtake = [&](const std::function<void(const Job&)>& handler) {
+      for (int tries = labkit::on_virtual_gpu() ? 1 : 5; tries > 0; --tries) {
+        if (short_jobs_overtake(work, long_job, handler)) return true;
+      }
+      return false;
+    };
+    // On some devices no job can overtake, whatever the code.
+    if (!can_overtake(learner) && can_overtake(handler_in(cudaStreamPerThread))) return true;
   }
   return false;
 }
@@ -150,36 +179,26 @@ void measure_handler(labkit::Harness& harness, void (*learner)(const Job&), bool
       replies[i] = *work.jobs[i].result;
     });
   };
-  const auto in_stream = [&](cudaStream_t stream) {
-    serve_with([stream](const Job& job) {
-      enqueue(job, stream);
-      CUDA_CHECK(cudaStreamSynchronize(stream));
+  const auto try_at_once = [&](const char* name) {
+    work.choose_inputs(harness.seed());
+    work.reset();
+    const auto reply = [&](int thread) {
+      Job job = work.jobs[thread];
+      job.rounds = rounds_at_once(thread);
+      learner(job);
+      return *job.result;
+    };
+    try_all_at_once(harness, name, reply, [&](size_t i) {
+      return expected_sum(harness.seed(), i, rounds_at_once(i), decoded);
     });
   };
+  try_at_once(kFirstCallsAtOnce);
   work.measure([&](int job) { return &replies[job]; }, decoded,
-               {{"baseline", [&] { in_stream(cudaStreamLegacy); }},
-                {"bound", [&] { in_stream(cudaStreamPerThread); }},
+               {{"baseline", [&] { serve_with(handler_in(cudaStreamLegacy)); }},
+                {"bound", [&] { serve_with(handler_in(cudaStreamPerThread)); }},
                 {"learner", [&] { serve_with(learner); }}});
-
-  work.reset();
-  labkit::wait_for_device();
-  for (int i = 0; i < kJobs; ++i) work.jobs[i].rounds = rounds_at_once(i);
-  try_all_at_once(
-      harness,
-      [&](int thread) {
-        learner(work.jobs[thread]);
-        return *work.jobs[thread].result;
-      },
-      [&](size_t i) { return expected_sum(harness.seed(), i, rounds_at_once(i), decoded); });
-  // On some devices no job can overtake, whatever the code.
-  const auto in_own_stream = [](const Job& job) {
-    enqueue(job, cudaStreamPerThread);
-    CUDA_CHECK(cudaStreamSynchronize(cudaStreamPerThread));
-  };
-  if (short_jobs_overtake(work, in_own_stream) && !short_jobs_overtake(work, learner)) {
-    nvtxRangePushA(kShortJobsHeldUp);
-    nvtxRangePop();
-  }
+  try_at_once(kLaterCallsAtOnce);
+  harness.number("short_jobs_held_up", holds_up_short_jobs(work, learner));
 }
 
 void threads(labkit::Harness& harness) { measure_handler(harness, serve, false); }
@@ -201,13 +220,14 @@ void server(labkit::Harness& harness) {
   Workload work(harness);
   Request requests[kRequests];
   unsigned replies[kRequests];
-  harness.inputs([&](unsigned seed) {
+  const auto write_requests = [&](unsigned seed) {
     for (int i = 0; i < kRequests * kThreads; ++i) {
       requests[i / kThreads].words[i % kThreads] = labkit::random_bits(seed, i);
     }
     for (int i = 0; i < kRequests; ++i) requests[i].rounds = rounds_of_request(i, work.rounds);
     set_salt(seed);
-  });
+  };
+  harness.inputs(write_requests);
   harness.output("replies", replies, kRequests,
                  [&](size_t i) { return expected_reply(harness.seed(), i, work.rounds); });
 
@@ -227,15 +247,20 @@ void server(labkit::Harness& harness) {
   const auto by_worker = [&](int thread, const Request& request) {
     return handle(workers[thread], request);
   };
+  const auto try_at_once = [&](const char* name) {
+    write_requests(harness.seed());
+    for (int i = 0; i < kJobs; ++i) requests[i].rounds = rounds_at_once(i);
+    try_all_at_once(
+        harness, name, [&](int thread) { return by_worker(thread, requests[thread]); },
+        [&](size_t i) { return expected_reply_at_once(harness.seed(), i); });
+  };
   nvtxRangePushA("open to close");
   for (Worker*& worker : workers) worker = open_worker();
+  try_at_once(kFirstCallsAtOnce);
   harness.measure({{"baseline", [&] { serve_with(kJobs, plainly); }},
                    {"bound", [&] { serve_with(1, plainly); }},
                    {"learner", [&] { serve_with(kJobs, by_worker); }}});
-  for (int i = 0; i < kJobs; ++i) requests[i].rounds = rounds_at_once(i);
-  try_all_at_once(
-      harness, [&](int thread) { return by_worker(thread, requests[thread]); },
-      [&](size_t i) { return expected_reply_at_once(harness.seed(), i); });
+  try_at_once(kLaterCallsAtOnce);
   for (Worker* worker : workers) close_worker(worker);
   nvtxRangePop();
 }

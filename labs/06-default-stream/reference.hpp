@@ -13,7 +13,12 @@ constexpr const char* kSumOutputs[kJobs] = {"sum_0", "sum_1", "sum_2", "sum_3"};
 constexpr int kShortRequestsEach = 4;
 constexpr int kRequests = 1 + (kJobs - 1) * kShortRequestsEach;
 
-// The rounds of each request, in the untimed run in which all the threads begin at one instant.
+// The untimed runs in which all the threads begin at one instant. The first meets whatever the
+// exercise makes on first use.
+constexpr const char* kFirstCallsAtOnce = "first_replies_at_once";
+constexpr const char* kLaterCallsAtOnce = "replies_at_once";
+
+// The rounds of each request in those runs.
 constexpr int rounds_at_once(std::uint64_t request) { return 16 + static_cast<int>(request); }
 
 inline int rounds_of_request(int request, int rounds_of_a_job) {
@@ -42,6 +47,3 @@ inline std::uint32_t expected_reply(std::uint32_t seed, int request, int rounds_
 inline std::uint32_t expected_reply_at_once(std::uint32_t seed, int request) {
   return signature_of(expected_sum(seed, request, rounds_at_once(request), true));
 }
-
-// The harness puts a range of this name in the trace if short jobs had to wait for a long one.
-constexpr const char* kShortJobsHeldUp = "short jobs held up";

@@ -21,6 +21,7 @@ void serve(const Job& job) {
 }
 
 // Making a stream costs more than a launch, so requests take turns at a few that are made once.
+// That suits batches of four. A server with no such limit would lend them out from a pool.
 struct Lane {
   Lane() {
     CUDA_CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
