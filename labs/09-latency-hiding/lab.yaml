@@ -69,7 +69,7 @@ parts:
       - A thread waits only when it needs a load's result. Steps on different lists do not depend
         on each other, so one thread can have a load on its way for each of several lists.
       - Keep arrays of kListsPerThread places and sums in each thread. Loop over the steps outside,
-        and over the lists inside, with "#pragma unroll" and no branch in the inner loop.
+        and over the lists inside, with "#pragma unroll" on the inner loop.
     criteria:
       values:
         hints:

@@ -143,12 +143,37 @@ bool repeats(const BasicBlock& block, std::uint32_t index) {
          block.successors.end();
 }
 
-/// When each register's value is ready, counting from the start of the basic block that wrote it.
+/// When each register's value is ready.
 struct Readiness {
-  std::uint32_t block = kAbsent;
-  float cycles = 0;
-  std::uint32_t loads = 0;
+  std::uint32_t block = kAbsent;  ///< The one that wrote it.
+  float cycles = 0;               ///< From the start of that block.
+  std::uint32_t loads = 0;        ///< From the start of that block's Stretch.
 };
+
+/// Basic blocks that are one to ptxas, which turns the short body of an `if` into predicated
+/// instructions. So a load in such a body is on its way together with those before it.
+struct Stretch {
+  std::uint32_t first = 0;
+  std::uint32_t loads = 0;  ///< The longest chain so far.
+  std::uint32_t loads_before_store = 0;
+};
+
+/// Whether the block is such a body, which the block before it enters or skips.
+bool is_predicated(const std::vector<BasicBlock>& blocks,
+                   const std::vector<std::vector<std::uint32_t>>& predecessors,
+                   std::uint32_t index) {
+  constexpr std::size_t kMostInstructions = 8;
+  const auto is_plain = [](const Instruction& instruction) {
+    return instruction.op == Op::jump || instruction.op == Op::compute ||
+           ((instruction.op == Op::load || instruction.op == Op::store) &&
+            instruction.order == MemoryOrder::weak);
+  };
+  const BasicBlock& body = blocks[index];
+  return index > 0 && body.successors == std::vector{index + 1} &&
+         predecessors[index] == std::vector{index - 1} &&
+         predecessors[index + 1] == std::vector{index - 1, index} &&
+         body.code.size() <= kMostInstructions && std::ranges::all_of(body.code, is_plain);
+}
 
 /// Half of an integer division is the divisor's reciprocal, which a loop computes only once.
 bool divides_by_invariant(const Instruction& instruction, std::uint32_t block,
@@ -177,24 +202,28 @@ float behind_shared_stores(const Instruction& load, const std::vector<SharedStor
 }
 
 /// ptxas may reorder a block's instructions, except that a load stays behind a store.
-void estimate_block(BasicBlock& block, std::uint32_t index, std::vector<Readiness>& ready) {
+void estimate_block(BasicBlock& block, std::uint32_t index, Stretch& stretch,
+                    std::vector<Readiness>& ready) {
   float longest = 0;
   float last_branch = 0;
-  std::uint32_t loads_before_store = 0;
+  const std::uint32_t loads_paid = stretch.loads;
   std::vector<SharedStore> shared_stores;
   for (const Instruction& instruction : block.code) {
     const bool halved = repeats(block, index) && divides_by_invariant(instruction, index, ready);
     const StaticCost cost = cost_of(instruction) * (halved ? 0.55F : 1);
     Readiness result{index};
     for (const Operand& input : instruction.in) {
-      if (!input.is_unassigned() || ready[input.number].block != index) continue;
-      result.cycles = std::max(result.cycles, ready[input.number].cycles);
-      result.loads = std::max(result.loads, ready[input.number].loads);
+      if (!input.is_unassigned()) continue;
+      const Readiness& value = ready[input.number];
+      if (value.block == kAbsent || value.block < stretch.first) continue;
+      if (value.block == index) result.cycles = std::max(result.cycles, value.cycles);
+      result.loads = std::max(result.loads, value.loads);
     }
     if (instruction.op == Op::store && instruction.space != Space::shared) {
-      loads_before_store = std::max(loads_before_store, result.loads);
+      stretch.loads_before_store = std::max(stretch.loads_before_store, result.loads);
     } else if (is_global_read(instruction)) {
-      result.loads = 1 + std::max(result.loads, instruction.read_only ? 0 : loads_before_store);
+      result.loads =
+          1 + std::max(result.loads, instruction.read_only ? 0 : stretch.loads_before_store);
     }
     if (instruction.space == Space::shared && instruction.op == Op::store) {
       shared_stores.push_back({&instruction, result.cycles});
@@ -209,9 +238,10 @@ void estimate_block(BasicBlock& block, std::uint32_t index, std::vector<Readines
       if (output.is_unassigned()) ready[output.number] = result;
     }
     longest = std::max(longest, result.cycles);
-    block.load_depth = std::max(block.load_depth, static_cast<float>(result.loads));
+    stretch.loads = std::max(stretch.loads, result.loads);
     block.cost = block.cost + cost;
   }
+  block.load_depth = static_cast<float>(stretch.loads - loads_paid);
   block.cost.latency = std::max(longest, block.cost.slots.instructions);
 }
 
@@ -276,8 +306,17 @@ StaticCost arithmetic_cost(const Statement& statement) {
 
 void estimate_costs(FunctionIr& ir) {
   std::vector<Readiness> ready(ir.registers.size());
+  const auto predecessors = predecessors_of(ir.blocks);
+  Stretch stretch;
+  bool follows_body = false;
   for (std::uint32_t index = 0; index < ir.blocks.size(); ++index) {
-    estimate_block(ir.blocks[index], index, ready);
+    const bool is_body = is_predicated(ir.blocks, predecessors, index);
+    // The body may be skipped, so a load that always runs must not count on it to have waited.
+    const bool goes_on =
+        is_body || (follows_body && std::ranges::none_of(ir.blocks[index].code, is_global_read));
+    if (!goes_on) stretch = {.first = index};
+    follows_body = is_body;
+    estimate_block(ir.blocks[index], index, stretch, ready);
     estimate_terminator(ir.blocks[index], index, ready);
   }
 }

@@ -256,7 +256,7 @@ struct BasicBlock {
   YieldPoint yield_point = YieldPoint::none;
   bool no_unroll = false;
   StaticCost cost;               ///< Its latency leaves out global loads.
-  float load_depth = 0;          ///< The longest chain of global loads.
+  float load_depth = 0;          ///< The longest chain of global loads that it must wait for.
   std::uint32_t loop = kAbsent;  ///< The loop that it heads.
 };
 
