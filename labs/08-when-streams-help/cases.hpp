@@ -165,23 +165,30 @@ inline void append_call(std::vector<AccountPlan>& series, const std::vector<Acco
   }
 }
 
-// The handout's limit on an account.
+// The handout's limits on an account, and on a call.
 constexpr int kMostKeysOfAccount = 20'000;
+constexpr int kMostKeysOfCall = 286'000;
 
 // Fewer keys than a timed call has, then more, with the biggest account that there can be, and then
-// more than an H100 has room for threads.
+// the most of all, which is more than an H100 has room for threads.
 inline std::vector<AccountPlan> calls_of_other_sizes(std::uint32_t seed) {
   std::vector<AccountPlan> series;
   append_call(series, account_plans(seed + 1, kAccountKeys / 2 + 1));
   std::vector<AccountPlan> with_biggest = account_plans(seed + 2, kAccountKeys / 2);
   with_biggest.back().count = kMostKeysOfAccount;
   append_call(series, with_biggest);
-  append_call(series, equal_account_plans(seed + 3, 521));
+  append_call(series, equal_account_plans(seed + 3, kMostKeysOfCall / kAccounts));
   return series;
 }
 
-// The handout's limit on a ring of tables. One call more than that goes round any such ring.
+// The handout's limit on a ring of tables.
 constexpr int kMostTables = 16;
+// A ring that waits too seldom may by chance wait anywhere in its first lap. Two more laps show it.
+constexpr int kCallsInARow = 3 * kMostTables;
+
+// The names of the two series, which a learner reads if a hash is wrong.
+constexpr const char* kOtherSizes = "hashes of untimed calls of other sizes";
+constexpr const char* kSmallCalls = "hashes of many small calls with no wait between them";
 
 inline std::vector<AccountPlan> small_calls(std::uint32_t seed, int calls) {
   std::vector<AccountPlan> series;

@@ -95,7 +95,7 @@ void expect_allocating_ends() {
 // that allocates more tables as it needs them is no ring.
 void expect_ring_came_round() {
   if (number("tables kept") <= kMostTables) return;
-  if (allocations_kept_by(samples("queued_small_calls").front()) > 0) return;
+  if (allocations_kept_by(samples(kSmallCalls).front()) > 0) return;
   fail(fmt::format(
       "{} calls in a row each filled a table of its own. A ring may have at most {} tables: "
       "however long it is, it comes round, and must then wait",
@@ -197,7 +197,7 @@ TEST(accounts, values) {
   std::vector<std::uint32_t> keys = seeded_keys(kAccountKeys);
   for (int i = 0; i < kAccountKeys; ++i) keys[i] ^= account_at(plans, i).salt;
   expect_stretched(keys, kAccountRounds);
-  expect_series_hashed("queued_calls_of_other_sizes", calls_of_other_sizes(seed()));
+  expect_series_hashed(kOtherSizes, calls_of_other_sizes(seed()));
 }
 
 // The small calls are made on the virtual GPU alone, where this criterion is always judged.
@@ -205,8 +205,8 @@ TEST(accounts, ordering) {
   expect_no_ordering_errors();
   expect_allocating_ends();
   expect_ring_came_round();
-  const int calls = static_cast<int>(std::clamp(number("small calls"), 1.0, kMostTables + 1.0));
-  expect_series_hashed("queued_small_calls", small_calls(seed(), calls));
+  const int calls = static_cast<int>(std::clamp(number("small calls"), 1.0, 1.0 * kCallsInARow));
+  expect_series_hashed(kSmallCalls, small_calls(seed(), calls));
 }
 
 // The baseline is hundreds of times the bound, so a share of the gain would pass nearly anything.

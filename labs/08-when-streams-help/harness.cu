@@ -248,15 +248,15 @@ void accounts(labkit::Harness& harness) {
       harness.measure({{"baseline", [&] { std::for_each(list.begin(), list.end(), launch); }},
                        {"bound", bound},
                        {"learner", [&] { hash_accounts(list.data(), rounds, stream); }}});
-  try_series(harness, "queued_calls_of_other_sizes", calls_of_other_sizes(harness.seed()), stream);
+  try_series(harness, kOtherSizes, calls_of_other_sizes(harness.seed()), stream);
 
   // Only the virtual GPU sees a table being filled again too soon. A design that is still far too
   // slow may make hundreds of launches in each call, so it is spared a long series.
   if (!labkit::on_virtual_gpu()) return;
   const bool is_slow = timings[2].median_ms > 10 * timings[1].median_ms;
-  const int calls = is_slow ? 2 : kMostTables + 1;
+  const int calls = is_slow ? 2 : kCallsInARow;
   const std::vector<AccountPlan> series = small_calls(harness.seed(), calls);
-  try_series(harness, "queued_small_calls", series, stream);
+  try_series(harness, kSmallCalls, series, stream);
   harness.number("small calls", calls);
   harness.number("tables kept", tables_kept(series));
 }
