@@ -113,10 +113,16 @@ void graph(labkit::Harness& harness) {
                        joined};
   set_up(sim);
   labkit::wait_for_device();
-  const cudaGraphExec_t frame = capture(main, [&] { launch_frame(sim); });
+  // With events of its own, no record of the harness's can stand in for one that the exercise
+  // lacks.
+  labkit::Event own_forked(cudaEventDisableTiming), own_joined(cudaEventDisableTiming);
+  Simulation own = sim;
+  own.forked = own_forked;
+  own.joined = own_joined;
+  const cudaGraphExec_t frame = capture(main, [&] { launch_frame(own); });
   declare_output(harness, state, [&] { return expected_state(harness.seed()); });
   measure_in_place(harness, state,
-                   {{"baseline", every_frame([&] { launch_frame(sim); })},
+                   {{"baseline", every_frame([&] { launch_frame(own); })},
                     {"bound", every_frame([&] { CUDA_CHECK(cudaGraphLaunch(frame, main)); })},
                     {"learner", every_frame([&] { run_frame(sim); })}});
   CUDA_CHECK(cudaGraphExecDestroy(frame));
