@@ -170,7 +170,7 @@ TEST_F(RaceCure, CountsTheRoundsOfALineThatRacesWithItself) {
   produce();
   launch(10, third, "produce");
   add_race(launch(10, second, "produce"), producer);
-  expect_mentions(correctness_findings(script.trace).at(0).message, "rounds 2 and 0");
+  expect_mentions(correctness_findings(script.trace).at(0).message, "runs 2 and 0");
 }
 
 TEST_F(RaceCure, IsLeftToTheUnrecordedEventThatCausesIt) {

@@ -186,7 +186,7 @@ std::string rounds_text(const Trace& trace, const Race& race) {
     return std::count_if(&trace.calls[since], &trace.calls[call],
                          [&](const Call& each) { return each.site == site; });
   };
-  return fmt::format(" They are rounds {} and {} of one loop, counting from 0.",
+  return fmt::format(" They are runs {} and {} of one line, counting from 0.",
                      round_of(race.deadline), round_of(race.earlier_call));
 }
 
