@@ -53,9 +53,9 @@ INSTANTIATE_TEST_SUITE_P(FirstValues, Mistake,
                          testing::Values("short_set", "far_end", "short_grid", "pool", "graph_pool",
                                          "device_copy", "round_trip", "pitched", "pinned_result",
                                          "host_copy", "chain", "counter", "index", "shared_total",
-                                         "shuffled", "absent_lane", "neighbours", "store_skipped",
-                                         "store_made", "loop_count", "call", "vote", "async_copy",
-                                         "printed", "flag"),
+                                         "shuffled", "absent_lane", "outside_the_mask",
+                                         "neighbours", "store_skipped", "store_made", "loop_count",
+                                         "call", "vote", "async_copy", "printed", "flag"),
                          name_of);
 
 using RightProgram = testing::TestWithParam<const char*>;

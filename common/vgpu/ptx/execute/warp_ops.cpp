@@ -40,6 +40,7 @@ class WarpCall {
                     : state.row(instruction.in[1], warp)) {}
 
   void shuffle(const Route& route) {
+    const std::uint32_t unserved = lanes_with_absent_source(route);
     WarpWords values;  // A copy, as the results may replace them.
     std::copy_n(lanes_of<std::uint32_t>(values_), kWarpSize, values.begin());
     auto* target = lanes_of<std::uint32_t>(state_.row_to_change(instruction_.out[0], warp_));
@@ -50,10 +51,8 @@ class WarpCall {
       for (const int lane : SetBits{lanes_}) target[lane] = values[route.sources[lane]];
     }
     set_flags(route.in_range);
-    if (present_ == kWholeWarp) return;
-    for (const int lane : SetBits{lanes_}) {
+    for (const int lane : SetBits{unserved}) {
       const auto source = static_cast<int>(route.sources[lane]);
-      if ((present_ >> source & 1) != 0) continue;
       for (Watcher* watcher : state_.grid.watchers.of(Watcher::Topic::instructions))
         watcher->on_shuffle_from_absent_lane(state_, instruction_, warp_ * kWarpSize + lane,
                                              source);
@@ -83,6 +82,17 @@ class WarpCall {
   }
 
  private:
+  /// A lane outside the mask is as absent as one that skips the shuffle, even if it is there.
+  std::uint32_t lanes_with_absent_source(const Route& route) const {
+    const Register& masks = state_.reg(instruction_.in[0]);
+    if (present_ == kWholeWarp && masks.variation == kUniform && masks.affine.base == kWholeWarp)
+      return 0;
+    const auto* mask_of = lanes_of<std::uint32_t>(state_.row(instruction_.in[0], warp_));
+    return lanes_ & lanes_where<std::uint32_t>([&](int lane) {
+             return ((mask_of[lane] & present_) >> route.sources[lane] & 1) == 0;
+           });
+  }
+
   void set_flags(std::uint32_t flags) {
     std::uint32_t& bits =
         *lanes_of<std::uint32_t>(state_.row_to_change(instruction_.out[1], warp_));

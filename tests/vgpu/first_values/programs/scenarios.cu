@@ -82,6 +82,12 @@ __global__ void part_of_a_warp(int* out, bool guarded) {
   if (threadIdx.x == 0) *out = sum;
 }
 
+// Every lane makes the shuffle, but each half of the warp names only itself.
+__global__ void across_halves(int* out) {
+  const unsigned half = threadIdx.x < 16 ? 0xffff : 0xffff0000;
+  out[threadIdx.x] = __shfl_xor_sync(half, threadIdx.x, 16);  // outside_the_mask
+}
+
 // Each lane's unknown is its own, though one instruction loaded them all.
 __global__ void difference(int* out, const int* in) {
   const int own = in[threadIdx.x];  // neighbours
@@ -386,6 +392,7 @@ int main(int argc, char** argv) {
        {"shared_total", [] { run_and_read(block_sum, kThreads); }},
        {"shuffled", [] { run_and_read(warp_sum, 32, 20, false); }},
        {"absent_lane", [] { run_and_read(part_of_a_warp, 32, false); }},
+       {"outside_the_mask", [] { run_and_read(across_halves, 32); }},
        {"absent_lane_unused", [] { run_and_read(part_of_a_warp, 32, true); }},
        {"neighbours", [] { run_and_read(difference, 32, fresh()); }},
        {"store_skipped", [] { run_and_read(visit, kThreads, fresh(), 0); }},

@@ -99,16 +99,20 @@ class FirstValuesWatcher final : public Watcher {
   UnwrittenRead describe(const BlockState& block, const Instruction& shuffle, int thread,
                          int lane) const {
     const Index site = launch_.site_of(*shuffle.source);
-    return {.site = site,
-            .operation = launch_.operation,
-            .operation_site = launch_.site,
-            .reader = fmt::format("In `{}`, {} gets 4 bytes", launch_.kernel,
-                                  block.grid.describe_thread(block.index, thread)),
-            .memory = {.identity = fmt::format("shuffle {}", site),
-                       .place = fmt::format(
-                           "by a shuffle from lane {}, which does not make that call", lane),
-                       .fix = "Have the lanes that give a value make the shuffle too. Take it out "
-                              "of the `if`, and put only the use of its result in there."}};
+    return {
+        .site = site,
+        .operation = launch_.operation,
+        .operation_site = launch_.site,
+        .reader = fmt::format("In `{}`, {} gets 4 bytes", launch_.kernel,
+                              block.grid.describe_thread(block.index, thread)),
+        .memory = {
+            .identity = fmt::format("shuffle {}", site),
+            .place = fmt::format(
+                "by a shuffle from lane {}, which does not make that call or is not in its mask",
+                lane),
+            .fix = "Have the lanes that give a value make the shuffle too, and name them in its "
+                   "mask, which __activemask() need not do. Take it out "
+                   "of the `if`, and put only the use of its result in there."}};
   }
 
   [[gnu::noinline]] void follow_in_basic_block(BlockTaint& taints, const Instruction& instruction) {
