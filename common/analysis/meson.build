@@ -12,6 +12,7 @@ causes = [
   'divergent_barrier',
   'managed_access',
   'out_of_bounds',
+  'wrong_direction',
   'deadlock',
   'default_stream',
   'host_sync',

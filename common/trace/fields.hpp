@@ -276,7 +276,7 @@ constexpr auto last_value(CaptureStep) { return CaptureStep::end; }
 constexpr auto last_value(OperationKind) { return OperationKind::free; }
 constexpr auto last_value(ChildStream) { return ChildStream::tail; }
 constexpr auto last_value(MemoryKind) { return MemoryKind::managed; }
-constexpr auto last_value(FaultKind) { return FaultKind::thread_race; }
+constexpr auto last_value(FaultKind) { return FaultKind::wrong_direction; }
 constexpr auto last_value(Severity) { return Severity::note; }
 
 }  // namespace overlap::format

@@ -275,6 +275,7 @@ enum class FaultKind : std::uint8_t {
   uninitialised_read,
   divergent_barrier,
   thread_race,
+  wrong_direction,
 };
 
 /// Gravest first.

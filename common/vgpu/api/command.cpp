@@ -112,6 +112,8 @@ class Submission {
     task_.kind = engine_for(copy);
     check_allocated(copy.from);
     check_allocated(copy.to);
+    check_direction(copy.from, "source");
+    check_direction(copy.to, "destination");
     if (copy.is_between_devices()) task_.route = route_of(runtime_.memory(), copy);
     charge_transfer();
     task_.bytes = copy.extent.bytes();
@@ -293,6 +295,15 @@ class Submission {
     }
     const std::string message = std::string(place_.call.name()) + flaw;
     runtime_.end_with({FaultKind::out_of_bounds, message, host::now(), {place_.site}});
+  }
+
+  void check_direction(const PitchedAddress& place, std::string_view side) const {
+    if (!place.is_named_host || place.kind != MemoryKind::device) return;
+    const std::string message = fmt::format(
+        "The copy's direction says that its {} is on the host, but it is device memory. CUDA "
+        "leaves the result undefined.",
+        side);
+    runtime_.report_once({FaultKind::wrong_direction, message, host::now(), {place_.site}});
   }
 
   void note_if_managed(const PitchedAddress& place) const {

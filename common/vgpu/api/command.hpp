@@ -47,6 +47,7 @@ struct PitchedAddress {
   std::size_t slice_pitch = 0;
   MemoryKind kind = MemoryKind::pageable;
   bool is_named_device = false;  ///< The copy's direction says that this side is on the device.
+  bool is_named_host = false;    ///< Or on the host. With cudaMemcpyDefault, neither is set.
   int device = 0;                ///< Whose memory it is, if `kind` is MemoryKind::device.
 };
 

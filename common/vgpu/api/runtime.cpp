@@ -169,6 +169,10 @@ void Runtime::stop(Fault fault) {
 
 void Runtime::report(const Fault& fault) { journal_.add(fault); }
 
+void Runtime::report_once(const Fault& fault) {
+  if (reported_once_.emplace(fault.kind, fault.sites.front()).second) report(fault);
+}
+
 void Runtime::report(const HostAccess& access) { journal_.add(access); }
 
 void refuse(std::string_view what) {

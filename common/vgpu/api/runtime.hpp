@@ -90,6 +90,8 @@ class Runtime final : public host::Machine, public TrackerReports {
   std::string_view intern(std::string name) { return *names_.insert(std::move(name)).first; }
   /// Records and prints a fault after which the program cannot go on.
   [[noreturn]] void end_with(const Fault& fault);
+  /// Leaves out a fault whose kind has been reported for its first site, as in a loop.
+  void report_once(const Fault& fault);
   /// @}
 
   /// @name Work that has been issued, by its node in the Ordering
@@ -134,6 +136,7 @@ class Runtime final : public host::Machine, public TrackerReports {
   std::deque<ThreadState> threads_;
   std::vector<TaskId> submitted_;
   std::set<std::string> names_;
+  std::set<std::pair<FaultKind, Index>> reported_once_;
   Index event_count_ = 0;
   bool is_driver_initialised_ = false;
   bool is_runtime_api_used_ = false;

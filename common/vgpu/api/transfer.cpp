@@ -144,6 +144,8 @@ Copy make_copy(MemoryTable& memory, PitchedAddress to, PitchedAddress from, Exte
           "Its direction is from the device, but its source is ordinary host memory.");
   copy.to.is_named_device = to_device;
   copy.from.is_named_device = from_device;
+  copy.to.is_named_host = !to_device && direction != cudaMemcpyDefault;
+  copy.from.is_named_host = !from_device && direction != cudaMemcpyDefault;
   return copy;
 }
 

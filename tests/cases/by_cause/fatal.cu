@@ -141,3 +141,13 @@ CASE(two_threads_wait_for_each_other) {
   producer.join();
   return cudaDeviceSynchronize();
 }
+
+CASE(download_named_as_an_upload) {
+  // cure: cudaMemcpyDefault
+  // says: its source is on the host
+  int *device = device_ints(sizeof(int)), *host = pinned_ints(sizeof(int));
+  cudaMemset(device, 0, sizeof(int));
+  const cudaMemcpyKind direction = fixed ? cudaMemcpyDefault : cudaMemcpyHostToDevice;
+  cudaMemcpy(host, device, sizeof(int), direction);  // finding: wrong-direction
+  return *host;
+}
