@@ -94,7 +94,12 @@ void note_how_it_ended(const Trace& trace, const std::string& folder, PartRun& r
                                        ? fmt::format("stopped with status {}", outcome.exit_code)
                                        : outcome.ending);
     const std::string last_words = last_line_of(outcome.standard_error);
-    if (!last_words.empty()) run.reason += ": " + last_words;
+    if (!last_words.empty()) {
+      run.reason += ": " + last_words;
+    } else if (outcome.exit_code == 1) {
+      // nvcc gives such a function a body for the host, which is exit(1).
+      run.reason += ", and said nothing. It does that if host code calls a __device__ function";
+    }
     const std::string earlier = earlier_trouble(trace, last_words);
     if (!earlier.empty()) run.reason = earlier + "; then " + run.reason;
   } else if (path_exists(folder + "/not-attempted")) {
