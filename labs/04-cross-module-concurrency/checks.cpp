@@ -5,10 +5,10 @@
 #include <string>
 
 #include "analysis/locations.hpp"
-#include "analysis/model/run.hpp"
 #include "judge/jobs.hpp"
 #include "judge/judge.hpp"
 #include "judge/pipelines.hpp"
+#include "judge/waits.hpp"
 #include "reference.hpp"
 
 using namespace overlap::judge;
@@ -51,17 +51,6 @@ void expect_modules_within_room() {
   if (most > kRoom) {
     fail(fmt::format("{} modules were loaded at one time, and there is room for {}", most, kRoom));
   }
-}
-
-// The work that was issued before that time, and that the host had not waited for by then.
-Operations not_waited_for(const Sample& sample, overlap::Nanoseconds time) {
-  const overlap::analysis::Run run(*sample.trace, {sample.phase->start, time});
-  Operations left;
-  for (overlap::Node node = 0; node < run.nodes.size(); ++node) {
-    if (run.nodes[node].work_kind == overlap::analysis::WorkKind::none) continue;
-    if (!run.ordering.known_finished_by_any_thread(node)) left.push_back(&run.operation_of(node));
-  }
-  return left;
 }
 
 // Empty if the trace does not know both places.
@@ -112,12 +101,7 @@ void expect_job_in_order() {
 }
 
 void expect_done_on_return(const Sample& sample) {
-  // The harness ends each sample with a wait of its own.
-  const auto last_wait = std::find_if(sample.calls.rbegin(), sample.calls.rend(), [](auto* call) {
-    return call->kind == overlap::CallKind::sync_device;
-  });
-  if (last_wait == sample.calls.rend() || not_waited_for(sample, (*last_wait)->start).empty())
-    return;
+  if (not_waited_for_on_return(sample).empty()) return;
   fail("`serve` returned with work that it had not waited for, so a request may not be done");
 }
 

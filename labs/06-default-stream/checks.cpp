@@ -1,6 +1,7 @@
 #include "analysis/describe.hpp"
 #include "analysis/model/run.hpp"
 #include "judge/pipelines.hpp"
+#include "judge/waits.hpp"
 #include "reference.hpp"
 
 using namespace overlap::judge;
@@ -48,9 +49,10 @@ bool jobs_share_a_stream(const Sample& sample) {
 
 // What is wrong in the timed runs too says nothing about what the threads share.
 template <class Reference>
-void expect_right_at_once(bool are_timed_results_right, Reference reply_at_once) {
+void expect_threads_safe(bool are_timed_results_right, Reference reply_at_once) {
+  if (!testing::Test::HasFailure()) expect_downloads_waited_for();
   for (const char* run : {kFirstCallsAtOnce, kLaterCallsAtOnce}) {
-    if (jobs_share_a_stream(samples(run).front()) &&
+    if (std::ranges::any_of(samples(run), jobs_share_a_stream) &&
         !jobs_share_a_stream(samples("learner").front())) {
       fail("when all the threads were called at one instant, two of them took the same stream");
     }
@@ -63,7 +65,7 @@ void expect_right_at_once(bool are_timed_results_right, Reference reply_at_once)
 
 void expect_no_race_for_sums(bool decoded) {
   expect_no_ordering_errors();
-  expect_right_at_once(compare_sums(decoded).ok(), [decoded](std::size_t i) {
+  expect_threads_safe(compare_sums(decoded).ok(), [decoded](std::size_t i) {
     return expected_sum(seed(), i, rounds_at_once(i), decoded);
   });
 }
@@ -169,7 +171,7 @@ TEST(server, ordering) {
   expect_no_ordering_errors();
   const auto reply = [count = rounds()](int i) { return expected_reply(seed(), i, count); };
   const auto reply_at_once = [](int i) { return expected_reply_at_once(seed(), i); };
-  expect_right_at_once(is_right("replies", kRequests, reply), reply_at_once);
+  expect_threads_safe(is_right("replies", kRequests, reply), reply_at_once);
 }
 
 TEST(server, overlap) {

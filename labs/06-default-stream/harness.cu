@@ -1,7 +1,9 @@
+#include <chrono>
 #include <future>
 #include <labkit/harness.cuh>
 #include <labkit/turns.cuh>
 #include <latch>
+#include <thread>
 
 #include "lab.cuh"
 
@@ -53,13 +55,24 @@ void try_all_at_once(labkit::Harness& harness, const char* name,
   unsigned replies[kJobs];
   const auto run = [&] {
     // Starting a thread takes several turns.
-    const double start_ms = labkit::host_ms() + 100;
+    const auto start = std::chrono::steady_clock::now() + std::chrono::milliseconds(100);
     run_threads(kJobs, 0, [&](int thread) {
-      labkit::spin_until(start_ms);
+      std::this_thread::sleep_until(start);
       replies[thread] = reply(thread);
     });
   };
   labkit::try_in_turns(harness, name, run, replies, kJobs, reference);
+}
+
+// A new thread gets the id of one that has been joined. So a stream that is chosen by a hash of the
+// id would clash in every run or in none, unless other threads take up the old ids first.
+void with_new_thread_ids(const std::function<void()>& run) {
+  constexpr int kRuns = 8;
+  std::vector<std::jthread> holders_of_old_ids;
+  for (int i = 0; i < kRuns && labkit::on_virtual_gpu(); ++i) {
+    for (int thread = 0; thread < kJobs; ++thread) holders_of_old_ids.emplace_back([] {});
+    run();
+  }
 }
 
 // Each job has allocations of its own, so that no one call can clear or copy for several jobs.
@@ -197,7 +210,7 @@ void measure_handler(labkit::Harness& harness, void (*learner)(const Job&), bool
                {{"baseline", [&] { serve_with(handler_in(cudaStreamLegacy)); }},
                 {"bound", [&] { serve_with(handler_in(cudaStreamPerThread)); }},
                 {"learner", [&] { serve_with(learner); }}});
-  try_at_once(kLaterCallsAtOnce);
+  with_new_thread_ids([&] { try_at_once(kLaterCallsAtOnce); });
   harness.number("short_jobs_held_up", holds_up_short_jobs(work, learner));
 }
 

@@ -2,6 +2,7 @@
 
 #include "every_winner.hpp"
 #include "judge/pipelines.hpp"
+#include "judge/waits.hpp"
 #include "reference.hpp"
 
 using namespace overlap::judge;
@@ -22,7 +23,7 @@ void expect_jobs_run() {
   expect_given_work("slow_step", kJobs, 0);
   expect_not_in_place("slow_step");
   expect_not_in_place("quick_step");
-  expect_no_leak();
+  expect_all_released("learner");
   expect_inputs_unchanged();
 }
 
@@ -131,7 +132,9 @@ TEST(search, values) {
 
 TEST(search, ordering) {
   expect_no_ordering_errors();
-  if (!HasFailure()) expect_same_out_of_step();
+  if (HasFailure()) return;
+  expect_downloads_waited_for();
+  expect_same_out_of_step();
 }
 
 TEST(search, overlap) {
