@@ -20,6 +20,11 @@ inline int jobs_in_batch(int sms) {
   return sms;
 }
 
+// A batch that is not timed, with more jobs than any GPU has SMs.
+constexpr int kJobsOfBigBatch = 1031;
+constexpr int kRoundsOfBigBatch = 2;
+constexpr const char* kBigBatch = "hashes of a bigger batch";
+
 // Part 1. The examples come first: the check prints them, and they earn nothing.
 constexpr int kExampleShapes = 4;
 constexpr int kScoredShapes = 200;
@@ -35,7 +40,7 @@ inline Shape shape_held_by(Limit limit, bool asks_for_shared, bool has_reserve,
   constexpr int kKiB = 1024;
   const Block block{128 * dice.between(1, 2), 8 * dice.between(2, 6),
                     asks_for_shared ? kKiB * dice.between(1, 8) : 0};
-  const int reserve = has_reserve ? kKiB * dice.between(1, 3) : 0;
+  const int reserve = has_reserve ? kKiB * dice.between(2, 3) : 0;
   const int blocks = dice.between(2, 12);
   const auto room = [&](Limit resource) {
     return resource == limit ? blocks : blocks + dice.between(1, 4);
@@ -104,6 +109,24 @@ inline std::vector<Workload> workloads(std::uint32_t seed) {
           {3, dice.between(38, 55), "jobs that fit on the GPU alone, but not all together"},
           {dice.between(2, 3), 100, "jobs that fill the GPU exactly"},
           {dice.between(3, 4), dice.between(103, 112), "jobs that do not fit on the GPU alone"}};
+}
+
+// A few measured workloads cannot show that a rule holds between them, or on other GPUs.
+struct MadeUpWorkload {
+  int jobs;
+  int blocks_per_job;
+  int blocks_at_once;
+};
+
+inline std::vector<MadeUpWorkload> made_up_workloads(std::uint32_t seed) {
+  constexpr int kCount = 500;
+  labkit::Dice dice(~seed);
+  std::vector<MadeUpWorkload> all(kCount);
+  for (MadeUpWorkload& workload : all) {
+    const int at_once = dice.between(32, 2000);
+    workload = {dice.between(2, 8), at_once * dice.between(5, 400) / 100, at_once};
+  }
+  return all;
 }
 
 // Part 5. The accounts' keys lie in one array: in a timed call, one after another.

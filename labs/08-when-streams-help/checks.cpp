@@ -3,6 +3,7 @@
 
 #include "cases.hpp"
 #include "judge/jobs.hpp"
+#include "judge/pipelines.hpp"
 #include "trace/occupancy.hpp"
 
 using namespace overlap::judge;
@@ -53,6 +54,20 @@ Measure speedup_of(std::size_t workload) {
   return [serial_ms](const Sample& sample) { return serial_ms / device_ms(sample); };
 }
 
+// These are not run. Their blocks all take equally long, so whole waves give the time.
+void expect_rule_holds_elsewhere() {
+  const auto predictions = output<double>("made-up predictions");
+  std::size_t index = 0;
+  for (const auto& [jobs, blocks_per_job, at_once] : made_up_workloads(seed())) {
+    const auto waves = [room = at_once](int blocks) { return (blocks + room - 1) / room; };
+    const double speedup = 1.0 * jobs * waves(blocks_per_job) / waves(jobs * blocks_per_job);
+    const double predicted = predictions.at(index++);
+    if (std::abs(predicted / speedup - 1) <= 1 - threshold()) continue;
+    fail(fmt::format("but on a made-up GPU it is too {} for {} jobs of {:.2f} waves each",
+                     predicted > speedup ? "high" : "low", jobs, 1.0 * blocks_per_job / at_once));
+  }
+}
+
 // `hashes` holds each key after that many rounds, all computed on the GPU.
 void expect_stretched(std::vector<std::uint32_t> keys, int rounds_at_scale_1) {
   const int rounds = std::max(1, static_cast<int>(rounds_at_scale_1 * scale()));
@@ -88,7 +103,12 @@ int allocations_kept_by(const Sample& sample) {
 
 // The first calls may each allocate a table to keep. It is a leak only if that never ends.
 void expect_allocating_ends() {
-  if (allocations_kept_by(samples("one call").back()) > 0) expect_no_leak();
+  const Sample last = samples("one call").back();
+  int handles = 0;
+  for (const overlap::Call* call : last.calls) {
+    handles += made_by(*call, *last.trace, "Stream") + made_by(*call, *last.trace, "Event");
+  }
+  if (allocations_kept_by(last) > 0 || handles > 0) expect_all_released("learner");
 }
 
 // A ring that outlasts the longest series has not shown what it does when it comes round. A design
@@ -159,11 +179,16 @@ TEST(predict, prediction) {
   expect(misses.empty(),
          fmt::format("{} of {} hidden workloads within {:.0f}%{}", right,
                      cases.size() - kExampleWorkloads, 100 * (1 - threshold()), misses));
+  if (misses.empty()) expect_rule_holds_elsewhere();
 }
 
 TEST(batch, values) {
   const std::size_t jobs = jobs_in_batch(device().sm_count);
   expect_stretched(seeded_keys(jobs * kKeysPerJob), kRounds);
+  if (HasFailure()) return;
+  expect_values<std::uint32_t>(
+      kBigBatch, std::size_t{kJobsOfBigBatch} * kKeysPerJob,
+      [](std::size_t i) { return stretch(labkit::random_bits(seed(), i), kRoundsOfBigBatch); });
 }
 
 TEST(batch, ordering) { expect_no_ordering_errors(); }

@@ -115,6 +115,25 @@ void predict(labkit::Harness& harness) {
   }
 
   harness.write("predictions", predictions.data(), predictions.size());
+
+  predictions.clear();
+  for (const auto& [jobs, blocks_per_job, room] : made_up_workloads(harness.seed())) {
+    predictions.push_back(predict_speedup(jobs, blocks_per_job, room));
+  }
+  harness.write("made-up predictions", predictions.data(), predictions.size());
+}
+
+void try_big_batch(labkit::Harness& harness, const cudaStream_t* streams) {
+  std::vector<unsigned> given(kJobsOfBigBatch * kKeysPerJob);
+  labkit::fill_random(given.data(), given.size(), harness.seed());
+  const Buffer<unsigned> keys(given.size()), hashes(given.size());
+  CUDA_CHECK(cudaMemcpy(keys, given.data(), keys.bytes(), cudaMemcpyDefault));
+  labkit::try_extra_case(
+      harness, kBigBatch,
+      [&] {
+        run_batch({kJobsOfBigBatch, kRoundsOfBigBatch, keys, hashes}, streams);
+      },
+      hashes.get(), hashes.size(), [&](size_t i) { return stretch(given[i], kRoundsOfBigBatch); });
 }
 
 void batch(labkit::Harness& harness) {
@@ -136,6 +155,7 @@ void batch(labkit::Harness& harness) {
                    {"baseline", [&] { in_streams(kStreams); }},
                    {"bound", [&] { stretch_jobs<<<jobs, kKeysPerJob, 0, streams[0]>>>(work, 0); }},
                    {"learner", [&] { run_batch(work, streams.data()); }}});
+  try_big_batch(harness, streams.data());
 }
 
 void order(labkit::Harness& harness) {

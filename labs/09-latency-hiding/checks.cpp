@@ -122,6 +122,17 @@ void expect_few_enough_threads(const char* phase, int sms) {
   }
 }
 
+// However memory rounds off the corner, a step beats neither limit.
+void expect_both_limits_kept() {
+  const auto predictions = output<double>("near the corner");
+  std::size_t index = 0;
+  for (const int walkers : kWalkersNearCorner) {
+    const double least_ns = std::max(kCornerLatencyNs, walkers / kCornerLoadsPerNs);
+    if (predictions.at(index++) >= threshold() * least_ns) continue;
+    fail("but near the place where the two limits meet, a step is shorter than one of them allows");
+  }
+}
+
 }  // namespace
 
 TEST(predict, prediction) {
@@ -168,6 +179,7 @@ TEST(predict, prediction) {
          fmt::format("{} of {} hidden trials within {:.0f}%{}{}", right,
                      trials.size() - kExampleTrials, 100 * (1 - threshold()), fmt::join(misses, ""),
                      why));
+  if (!HasFailure()) expect_both_limits_kept();
 }
 
 TEST(streams, values) {

@@ -189,6 +189,12 @@ void predict(labkit::Harness& harness) {
                 trials[i].predicted_ns[0], 1e6 * loop_ms / trials[i].steps);
   }
   harness.write("trials", trials.data(), trials.size());
+
+  std::vector<double> near_corner;
+  for (const int walkers : kWalkersNearCorner) {
+    near_corner.push_back(predict_step_ns(walkers, kCornerLatencyNs, kCornerLoadsPerNs));
+  }
+  harness.write("near the corner", near_corner.data(), near_corner.size());
 }
 
 // Tells the checks how many results no warp signed for, and how many warps did both jobs.

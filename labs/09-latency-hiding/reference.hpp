@@ -68,6 +68,12 @@ constexpr std::size_t kExampleTrials = 2;
 // The rule is asked about each of the other trials on this many made-up devices.
 constexpr int kMadeUpDevices = 4;
 
+// It is also asked about a device whose two limits meet at 10,000 walkers. These are not run.
+constexpr double kCornerLatencyNs = 500;
+constexpr double kCornerLoadsPerNs = 20;
+constexpr int kWalkersNearCorner[] = {3000,  4000,  5000,  6000,  7000,  8500,
+                                      10000, 12000, 14000, 17000, 20000, 25000};
+
 struct Trial {
   int walkers;
   int steps;

@@ -78,7 +78,7 @@ class NoRoomRule final : public StallRule {
           "If the GPU is full of useful work, nothing is wrong, and more streams cannot help. "
           "Otherwise leave room for both, with fewer or smaller blocks. That pays only if the "
           "smaller grids take no longer.{}{}{}",
-          say.rejected({Constraint::issue_order}, "Another order of launch"),
+          say.rejected({Constraint::issue_order}, "Moving only this launch ahead"),
           say.rejected({Constraint::priority}, "A higher priority"), what_was_tried(say));
     }
     return "The GPU is full, so neither more streams nor another order would end the run sooner." +
