@@ -151,3 +151,11 @@ CASE(download_named_as_an_upload) {
   cudaMemcpy(host, device, sizeof(int), direction);  // finding: wrong-direction
   return *host;
 }
+
+CASE(copy_on_the_device_named_as_a_download) {
+  // says: its destination is on the host
+  int *from = device_ints(sizeof(int)), *to = device_ints(sizeof(int));
+  cudaMemset(from, 0, sizeof(int));
+  const cudaMemcpyKind direction = fixed ? cudaMemcpyDeviceToDevice : cudaMemcpyDeviceToHost;
+  return cudaMemcpy(to, from, sizeof(int), direction);  // finding: wrong-direction
+}

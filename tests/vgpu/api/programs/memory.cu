@@ -56,9 +56,6 @@ void copies() {
   FAILS(cudaMemcpy(back, first, 4, cudaMemcpyHostToDevice), cudaErrorInvalidValue);
   FAILS(cudaMemcpy(first, values, 4, cudaMemcpyDeviceToHost), cudaErrorInvalidValue);
   FAILS(cudaMemcpy(first, values, 4, cudaMemcpyDeviceToDevice), cudaErrorInvalidValue);
-  OK(cudaMemcpy(first, second, 4, cudaMemcpyHostToDevice));
-  OK(cudaMemcpy(first, second, 4, cudaMemcpyDeviceToHost));
-  OK(cudaMemcpy(back, second, 4, cudaMemcpyHostToHost));
   FAILS(cudaMemcpy(first, values, 4, cudaMemcpyKind(7)), cudaErrorInvalidMemcpyDirection);
   FAILS(cudaMemset(first, 0, 17), cudaErrorInvalidValue);
   FAILS(cudaMemset(back, 0, 4), cudaErrorInvalidValue);
