@@ -84,41 +84,12 @@ inline int made_by(const Call& call, const Trace& trace, const std::string& what
   return name.find(what + "Destroy") != std::string::npos ? -1 : 0;
 }
 
-/// Within the NVTX range of that name, as much memory and as many streams, events and green
-/// contexts were given back as were made.
-inline void expect_all_released(std::string_view range_name) {
-  for (const Sample& range : samples(range_name)) {
-    int allocations = 0;
-    int streams = 0;
-    int events = 0;
-    int green_contexts = 0;
-    for (const Call* call : range.calls) {
-      allocations += allocations_by(*call, *range.trace);
-      streams += made_by(*call, *range.trace, "Stream");
-      events += made_by(*call, *range.trace, "Event");
-      green_contexts += made_by(*call, *range.trace, "GreenCtx");
-    }
-    if (std::max({allocations, streams, events, green_contexts}) <= 0) continue;
-    fail(fmt::format("a leak. Never given back: allocations {}, streams {}, events {}{}",
-                     std::max(allocations, 0), std::max(streams, 0), std::max(events, 0),
-                     green_contexts > 0 ? fmt::format(", green contexts {}", green_contexts) : ""));
-  }
-}
+/// How many more of each kind of thing a sample made than it gave back, such as "streams 2". Kinds
+/// of which it kept none are left out.
+std::vector<std::string> things_kept(const Sample& sample);
 
-/// The same for graphs and their instantiations.
-inline void expect_graphs_destroyed(std::string_view range_name) {
-  const Sample range = samples(range_name).front();
-  const auto calls = [&](std::string_view word) {
-    return std::ranges::count_if(range.calls, [&](const Call* call) {
-      return range.trace->names.at(call->name).find(word) != std::string::npos;
-    });
-  };
-  const auto graphs = calls("EndCapture") - calls("BeginCaptureToGraph") + calls("GraphCreate") +
-                      calls("GraphClone") - calls("GraphDestroy");
-  const auto instances = calls("GraphInstantiate") - calls("GraphExecDestroy");
-  if (graphs > 0) fail(fmt::format("a leak: {} of the cudaGraph_t were never destroyed", graphs));
-  if (instances > 0)
-    fail(fmt::format("a leak: {} of the cudaGraphExec_t were never destroyed", instances));
-}
+/// Within the NVTX range of that name, all the memory, pools, streams, events, green contexts and
+/// graphs that were made were given back.
+void expect_all_released(std::string_view range_name);
 
 }  // namespace overlap::judge

@@ -103,12 +103,7 @@ int allocations_kept_by(const Sample& sample) {
 
 // The first calls may each allocate a table to keep. It is a leak only if that never ends.
 void expect_allocating_ends() {
-  const Sample last = samples("one call").back();
-  int handles = 0;
-  for (const overlap::Call* call : last.calls) {
-    handles += made_by(*call, *last.trace, "Stream") + made_by(*call, *last.trace, "Event");
-  }
-  if (allocations_kept_by(last) > 0 || handles > 0) expect_all_released("learner");
+  if (!things_kept(samples("one call").back()).empty()) expect_all_released("learner");
 }
 
 // A ring that outlasts the longest series has not shown what it does when it comes round. A design

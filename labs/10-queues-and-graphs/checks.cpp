@@ -179,7 +179,6 @@ TEST(requests, values) {
   expect_words(expected_plates(seed(), passes));
   if (const std::string why = mistake_in(kOtherLengths, extreme_passes()); !why.empty()) fail(why);
   expect_all_released("solver");
-  expect_graphs_destroyed("solver");
 }
 
 TEST(requests, ordering) {

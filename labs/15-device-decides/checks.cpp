@@ -163,7 +163,6 @@ TEST(graph, values) {
   expect_values<std::uint32_t>("refilled_arrays", kCells,
                                [&](std::size_t i) { return answer.times[i]; });
   expect_all_released("searcher");
-  expect_graphs_destroyed("searcher");
 }
 
 TEST(graph, ordering) { expect_no_ordering_errors(); }
