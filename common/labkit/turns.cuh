@@ -17,8 +17,8 @@ constexpr int kBlocksInTurns = 4;
 
 /// An extra case, as in try_extra_case(), in which the warps or threads of some blocks take turns:
 /// each runs until it must wait. Host threads do too: each lets the others go first at every lock
-/// and atomic. CUDA and C++ allow all that, so right code still gives right values. It
-/// does nothing on a real GPU, so judge its output under `ordering`.
+/// and atomic. And every kernel starts 20 ms late. CUDA and C++ allow all that, so right code still
+/// gives right values. It does nothing on a real GPU, so judge its output under `ordering`.
 template <typename T, typename Reference>
 void try_in_turns(Harness& harness, const char* name, const std::function<void()>& run, T* result,
                   std::size_t size, Reference reference) {

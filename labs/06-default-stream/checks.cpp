@@ -47,15 +47,21 @@ bool jobs_share_a_stream(const Sample& sample) {
   return std::ranges::find_first_of(jobs, jobs, holds_up) != jobs.end();
 }
 
+// Where the timed jobs share one too, that is for `overlap` to tell.
+void expect_own_streams(const char* run) {
+  if (jobs_share_a_stream(samples("learner").front())) return;
+  if (std::ranges::none_of(samples(run), jobs_share_a_stream)) return;
+  fail(
+      "when all the threads were called at one instant, two of them took the same stream for "
+      "add_up");
+}
+
 // What is wrong in the timed runs too says nothing about what the threads share.
 template <class Reference>
 void expect_threads_safe(bool are_timed_results_right, Reference reply_at_once) {
   if (!testing::Test::HasFailure()) expect_downloads_waited_for();
   for (const char* run : {kFirstCallsAtOnce, kLaterCallsAtOnce}) {
-    if (std::ranges::any_of(samples(run), jobs_share_a_stream) &&
-        !jobs_share_a_stream(samples("learner").front())) {
-      fail("when all the threads were called at one instant, two of them took the same stream");
-    }
+    expect_own_streams(run);
     if (!are_timed_results_right || is_right(run, kJobs, reply_at_once)) continue;
     fail(
         "when all the threads were called at one instant, a result was wrong. Do they share a "
@@ -68,6 +74,7 @@ void expect_no_race_for_sums(bool decoded) {
   expect_threads_safe(compare_sums(decoded).ok(), [decoded](std::size_t i) {
     return expected_sum(seed(), i, rounds_at_once(i), decoded);
   });
+  expect_own_streams(kAnotherBatch);
 }
 
 // Whether a call waits for a kernel that is still running, directly or through streams and events.
@@ -106,7 +113,7 @@ void expect_independent_threads() {
   if (testing::Test::HasFailure() || number("short_jobs_held_up") == 0) return;
   fail(
       "short jobs did not return before a long one. Is a lock held while a thread waits for it, "
-      "or can a job get a stream that is still busy?");
+      "can a job get a stream that is still busy, or does a thread sleep?");
 }
 
 // With a pause, all the decodings can be over before the first add_up starts. That only suits the

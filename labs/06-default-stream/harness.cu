@@ -46,6 +46,15 @@ void run_threads(int count, double gap_ms, const std::function<void(int thread)>
   for (std::future<void>& thread : threads) thread.get();
 }
 
+void run_threads_at_once(const std::function<void(int thread)>& task) {
+  // Where threads take turns, starting one takes several.
+  const auto start = std::chrono::steady_clock::now() + std::chrono::milliseconds(100);
+  run_threads(kJobs, 0, [&](int thread) {
+    std::this_thread::sleep_until(start);
+    task(thread);
+  });
+}
+
 // A lock that is let go too soon leaves no race to find, so this makes it show. Threads that begin
 // at one instant and take turns go through the same code in step, and each overwrites what they
 // share before the others have used it.
@@ -54,24 +63,28 @@ void try_all_at_once(labkit::Harness& harness, const char* name,
                      const std::function<unsigned(int thread)>& reply, Reference reference) {
   unsigned replies[kJobs];
   const auto run = [&] {
-    // Starting a thread takes several turns.
-    const auto start = std::chrono::steady_clock::now() + std::chrono::milliseconds(100);
-    run_threads(kJobs, 0, [&](int thread) {
-      std::this_thread::sleep_until(start);
-      replies[thread] = reply(thread);
-    });
+    run_threads_at_once([&](int thread) { replies[thread] = reply(thread); });
   };
   labkit::try_in_turns(harness, name, run, replies, kJobs, reference);
 }
 
-// A new thread gets the id of one that has been joined. So a stream that is chosen by a hash of the
-// id would clash in every run or in none, unless other threads take up the old ids first.
-void with_new_thread_ids(const std::function<void()>& run) {
-  constexpr int kRuns = 8;
+// Streams that are chosen by chance, or by a hash of the thread's id, clash only now and then. A
+// new thread gets the id of one that has been joined, so others must take up the old ids first.
+void try_many_batches(const Job* jobs, void (*learner)(const Job&)) {
+  constexpr int kBatches = 48;
+  constexpr int kRoundsThatOutlastALaunch = 2000;
+  if (!labkit::on_virtual_gpu()) return;
   std::vector<std::jthread> holders_of_old_ids;
-  for (int i = 0; i < kRuns && labkit::on_virtual_gpu(); ++i) {
+  for (int batch = 0; batch < kBatches; ++batch) {
     for (int thread = 0; thread < kJobs; ++thread) holders_of_old_ids.emplace_back([] {});
-    run();
+    nvtxRangePushA(kAnotherBatch);
+    run_threads_at_once([&](int thread) {
+      Job job = jobs[thread];
+      job.rounds = kRoundsThatOutlastALaunch;
+      learner(job);
+    });
+    labkit::wait_for_device();
+    nvtxRangePop();
   }
 }
 
@@ -210,7 +223,8 @@ void measure_handler(labkit::Harness& harness, void (*learner)(const Job&), bool
                {{"baseline", [&] { serve_with(handler_in(cudaStreamLegacy)); }},
                 {"bound", [&] { serve_with(handler_in(cudaStreamPerThread)); }},
                 {"learner", [&] { serve_with(learner); }}});
-  with_new_thread_ids([&] { try_at_once(kLaterCallsAtOnce); });
+  try_at_once(kLaterCallsAtOnce);
+  try_many_batches(work.jobs, learner);
   harness.number("short_jobs_held_up", holds_up_short_jobs(work, learner));
 }
 

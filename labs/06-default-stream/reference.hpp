@@ -18,7 +18,10 @@ constexpr int kRequests = 1 + (kJobs - 1) * kShortRequestsEach;
 constexpr const char* kFirstCallsAtOnce = "first_replies_at_once";
 constexpr const char* kLaterCallsAtOnce = "replies_at_once";
 
-// The rounds of each request in those runs.
+// Parts 2 and 3 then get many more batches, whose streams alone are judged.
+constexpr const char* kAnotherBatch = "another batch";
+
+// The rounds of each request in the first two.
 constexpr int rounds_at_once(std::uint64_t request) { return 16 + static_cast<int>(request); }
 
 inline int rounds_of_request(int request, int rounds_of_a_job) {

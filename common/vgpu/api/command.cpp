@@ -16,6 +16,10 @@
 namespace overlap::vgpu::api {
 namespace {
 
+/// How long a kernel is held back where threads take turns, as another program's work might hold
+/// it.
+constexpr Nanoseconds kLateStart = 20'000'000;
+
 /// Code for an earlier architecture has no way to wait for a primary, and keeps to stream order.
 constexpr int kFirstWithEarlyStart = 90;
 
@@ -244,6 +248,8 @@ class Submission {
 
   void send() {
     if (!place_.in_body) task_.issued = place_.call.time();
+    // A pause or a bounded poll that is long enough on a quick GPU then no longer is.
+    if (task_.kind == TaskKind::kernel && device_.takes_turns()) task_.issued += kLateStart;
     runtime_.submit(place_.node, std::move(task_), *place_.stream.context);
   }
 
