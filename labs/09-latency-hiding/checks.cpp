@@ -168,7 +168,7 @@ TEST(predict, prediction) {
     misses.insert(fmt::format("; too {} for {} walkers", worst_ns > took_ns ? "long" : "short",
                               used < 0.5 ? "few" : "many"));
     const double sum_ns = number("latency_ns") + trial.walkers / most_loads_per_ns;
-    adds_limits = adds_limits || (worst_ns > took_ns && std::abs(worst_ns / sum_ns - 1) < 0.01);
+    adds_limits = adds_limits || (worst_ns > took_ns && std::abs(worst_ns / sum_ns - 1) < 0.001);
   }
   illustrate(table);
   const char* why =
@@ -207,16 +207,17 @@ TEST(roles, values) {
   expect_both_results();
   if (number("unsigned_results") > 0) {
     fail(
-        "some results came from neither walk_one nor crunch_share, so the check cannot see which "
-        "warp gave them");
+        "some results were not written by walk_one or crunch_share: they were left out, or the "
+        "check cannot see which warp gave them");
   }
 }
 
 TEST(roles, ordering) {
   expect_no_ordering_errors();
   if (const double missing = number("unsigned_results"); missing > 0) {
-    fail(fmt::format("on a GPU of {} SMs, {} results came from neither walk_one nor crunch_share",
-                     device().sm_count, missing));
+    fail(fmt::format(
+        "on a GPU of {} SMs, {} results were left out, or not written by walk_one or crunch_share",
+        device().sm_count, missing));
   }
   expect_both_jobs_done();
   expect_odd_job_done();

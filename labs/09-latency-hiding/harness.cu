@@ -275,10 +275,23 @@ void roles(labkit::Harness& harness) {
   report_roles(harness, done_by, walkers);
 }
 
-void try_odd_lists(labkit::Harness& harness, const Workload& work, Lists lists) {
-  lists.steps = kOddSteps;
+// With no room to spare, a list too many is an access out of bounds.
+struct OwnedLists {
+  OwnedLists(const Workload& work, int sms, int steps)
+      : starts(kListsPerThread * sms * kWarp), sums(starts.size()) {
+    CUDA_CHECK(cudaMemcpy(starts, work.input, starts.bytes(), cudaMemcpyDeviceToDevice));
+    const Walk walk = work.walking(starts.size(), steps);
+    lists = {walk.walkers, steps, walk.last_index, walk.next, starts, sums};
+  }
+
+  const Buffer<unsigned> starts, sums;
+  Lists lists;
+};
+
+void try_odd_lists(labkit::Harness& harness, const Workload& work) {
   const int sms = odd_sms(work.sms);
-  lists.count = kListsPerThread * sms * kWarp;
+  const OwnedLists owned(work, sms, kOddSteps);
+  const Lists& lists = owned.lists;
   harness.number("odd_lists", lists.count);
   const auto run = [&] { sum_lists(lists, sms, work.stream); };
   labkit::try_extra_case(
@@ -289,12 +302,12 @@ void try_odd_lists(labkit::Harness& harness, const Workload& work, Lists lists) 
 void lists(labkit::Harness& harness) {
   if (!harness.attempted(sum_lists)) return;
   const Workload work(harness);
-  const Walk walk = work.walking(kListsPerThread * work.sms * kWarp, harness.scaled(kListSteps));
-  const Lists all{walk.walkers, walk.steps, walk.last_index, walk.next, walk.starts, walk.ends};
+  const OwnedLists owned(work, work.sms, harness.scaled(kListSteps));
+  const Lists& all = owned.lists;
   harness.number("steps", all.steps);
   harness.number("last_index", all.last_index);
   harness.number("lists", all.count);
-  harness.random_input(work.input);
+  harness.random_input(owned.starts);
   harness.output("sums", all.sums, all.count, [&](size_t i) {
     return expected_sum(harness.seed(), i, all.steps, all.last_index);
   });
@@ -308,7 +321,7 @@ void lists(labkit::Harness& harness) {
   harness.measure({labkit::loaded_phase("baseline", with_threads(kWarp)),
                    labkit::loaded_phase("bound", with_threads(kListsPerThread * kWarp)),
                    {"learner", [&] { sum_lists(all, work.sms, work.stream); }}});
-  if (labkit::on_virtual_gpu()) try_odd_lists(harness, work, all);
+  if (labkit::on_virtual_gpu()) try_odd_lists(harness, work);
 }
 
 // One launch for each kind of limit, and no stopwatch to get in a profiler's way.
