@@ -54,7 +54,8 @@ std::string cures_in(const LabResult& result) {
   };
   std::vector<Cure> cures;
   for (const Finding& finding : findings_to_teach(*part, result)) {
-    if (finding.fix.empty()) continue;
+    // A note's cure is general advice, which a lab's own rules may forbid.
+    if (finding.fix.empty() || finding.severity == Severity::note) continue;
     const std::string advice = analysis::without_saving(finding.fix);
     auto cure = std::ranges::find(
         cures, advice, [](const Cure& told) { return analysis::without_saving(told.text); });

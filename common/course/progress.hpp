@@ -29,8 +29,8 @@ void change_progress(const std::string& lab_name, const std::function<void(Progr
 
 void record_check(const std::string& lab_name, const LabResult& result);
 
-/// The cures of what a check found in its first failing part. Each has one line, which begins with
-/// all the places that need it.
+/// The cures of the errors and warnings in a check's first failing part. Each has one line, which
+/// begins with all the places that need it.
 std::string cures_in(const LabResult& result);
 
 /// Those of the last check.

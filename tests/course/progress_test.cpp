@@ -20,7 +20,8 @@ TEST(Cures, AreEachToldOnceWithAllTheirPlaces) {
   part.findings = {cure_at(3, "Wait. Replayed with this cure, the run ends 2 ms sooner."),
                    cure_at(5, "Pin it. Replayed with this cure, the run ends 3 ms sooner."),
                    cure_at(7, "Wait. Replayed with this cure, the run ends 1 ms sooner."),
-                   cure_at(3, "Wait.")};
+                   cure_at(3, "Wait."), cure_at(9, "Use fewer blocks.")};
+  part.findings.back().severity = Severity::note;
   EXPECT_EQ(cures_in(result),
             "a.cu:3, a.cu:7: Wait.\n"
             "a.cu:5: Pin it. Replayed with this cure, the run ends 3 ms sooner.\n");
