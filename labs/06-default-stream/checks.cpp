@@ -94,11 +94,14 @@ void expect_no_wait_for_another_thread() {
   for (const Sample& sample : samples("learner")) {
     const overlap::Trace& trace = *sample.trace;
     const Run run(trace, overlap::Window::of(*sample.phase));
+    const Index harness_thread = sample.calls.back()->thread;  // Its wait ends each sample.
     for (const overlap::Operation* launch : sample.kernels("add_up")) {
       const Node kernel = run.node_of[launch - trace.operations.data()];
       for (Index step = 0; step < run.steps.size(); ++step) {
         const overlap::Call& call = run.call_of(step);
-        if (call.thread == run.thread_of(kernel) || !waits_for(run, step, kernel)) continue;
+        if (call.thread == harness_thread || call.thread == run.thread_of(kernel) ||
+            !waits_for(run, step, kernel))
+          continue;
         fail(fmt::format(
             "one thread's {} (line {}) cannot return until another thread's add_up has ended",
             trace.names[call.name], overlap::location_of(trace, call.site).line));

@@ -102,13 +102,18 @@ class HostSyncRule final : public StallRule {
               : "");
     }
     const auto [producer, consumer] = order_kept_by_wait(say);
-    const std::string event = producer == kNone
-                                  ? ""
-                                  : fmt::format(
-                                        " Then {} must still follow {}, which is in another "
-                                        "stream: order them with cudaEventRecord and "
-                                        "cudaStreamWaitEvent.",
-                                        say.mention(consumer), say.mention(producer));
+    std::string event;
+    if (producer != kNone) {
+      event = fmt::format(
+          " Then {} must still follow {}, which is in another stream: order them with "
+          "cudaEventRecord and cudaStreamWaitEvent.",
+          say.mention(consumer), say.mention(producer));
+      if (say.run.is_legacy(consumer)) {
+        event +=
+            " But do not make the default stream wait if other host threads use it, as they would "
+            "all wait too.";
+      }
+    }
     const Node needed = needed_by_host(say);
     if (needed == kNone) {
       return "Issue all the work first, and wait only where the host needs a result. A stream "

@@ -182,6 +182,10 @@ void Faults::race(const OperationRace& race) {
   Fault fault = fault_between(kind, race.blamed, race.other, race.time,
                               fmt::format("{}, and {}.{}", conflict_of(race), flaw_of(race),
                                           place_of(regions_.at(race.address), race.address)));
+  if (race.blamed.frees && !race.blamed.operation &&
+      regions_.at(race.address).kind == MemoryKind::device) {
+    fault.message += " cudaFree waits for nothing if the memory is from cudaMallocAsync.";
+  }
   fault.severity = race.severity;
   fault.fix = cure_for(race, regions_);
   fault.contest = {.blamed_writes = modifies(race.blamed.touch),
