@@ -67,6 +67,14 @@ TEST_F(WorkDone, ByAPointerChaseIsAChainOfLoadsOnlyWhileItMisses) {
   EXPECT_EQ(last.work.chain_loads, kSteps);
 }
 
+TEST_F(WorkDone, ByLoadsUnderShortIfsIsOneChainForThemAll) {
+  constexpr int kSteps = 200, kChains = 4;
+  int* next = allocate<int>(kOwnCacheBytes / sizeof(int));
+  for (int cell = 0; cell < kChains * kSteps; ++cell) next[64 * cell] = cell + kChains;
+  run("chase_several", {1}, {1}, next, kSteps, kChains);
+  EXPECT_EQ(last.work.chain_loads, kSteps);
+}
+
 TEST_F(WorkDone, BySharedMemoryCountsBankConflicts) {
   dynamic_shared_bytes = 33 * 32 * 4;
   const auto passes = [&](int stride) {

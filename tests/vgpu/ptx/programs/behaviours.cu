@@ -195,6 +195,18 @@ KERNEL chase(int* next, int steps) {
   next[0] = at;
 }
 
+// Follows `count` chains side by side, up to four, whose cells lie 64 words apart.
+KERNEL chase_several(int* next, int steps, int count) {
+  int at[4] = {0, 1, 2, 3};
+#pragma unroll 1
+  for (int step = 0; step < steps; ++step) {
+    for (int chain = 0; chain < 4; ++chain) {
+      if (chain < count) at[chain] = next[64 * at[chain]];
+    }
+  }
+  next[0] = at[0] + at[1] + at[2] + at[3];
+}
+
 KERNEL read_shared_strided(int* out, int stride) {
   extern __shared__ int dynamic[];
   out[threadIdx.x] = dynamic[threadIdx.x * stride];
