@@ -97,10 +97,18 @@ void expect_both_jobs_done() {
   expect_table_walked();
 }
 
+// The output has room for the timed run's lists, which may be more.
 void expect_sums(const std::string& name, double lists, int steps) {
+  constexpr std::uint32_t kUnwritten = ~0U;  // What labkit::Output::poison() leaves.
   const auto last_index = static_cast<std::uint32_t>(number("last_index"));
-  expect_values<std::uint32_t>(name, static_cast<std::size_t>(lists), [&](std::size_t i) {
-    return expected_sum(seed(), i, steps, last_index);
+  const auto count = static_cast<std::size_t>(lists);
+  const auto sums = output<std::uint32_t>(name);
+  for (std::size_t i = count; i < sums.size(); ++i) {
+    if (sums[i] != kUnwritten)
+      fail(fmt::format("{}: sum {} was written, of {} lists", name, i, count));
+  }
+  expect_values<std::uint32_t>(name, static_cast<std::size_t>(number("lists")), [&](std::size_t i) {
+    return i < count ? expected_sum(seed(), i, steps, last_index) : kUnwritten;
   });
 }
 
@@ -252,7 +260,7 @@ TEST(lists, speed) {
   const double baseline = median("baseline"), bound = median("bound"), learner = median("learner");
   if (baseline - learner < threshold() * (baseline - bound)) {
     illustrate(
-        fmt::format("Loads on their way, going by the time: {:.1f} for each of your threads.\n"
+        fmt::format("Loads on their way, going by the time: on average {:.1f} for each thread.\n"
                     "This device's memory has room for {:.1f} or more.\n",
                     baseline / learner, baseline / bound));
   }

@@ -275,39 +275,30 @@ void roles(labkit::Harness& harness) {
   report_roles(harness, done_by, walkers);
 }
 
-// With no room to spare, a list too many is an access out of bounds.
-struct OwnedLists {
-  OwnedLists(const Workload& work, int sms, int steps)
-      : starts(kListsPerThread * sms * kWarp), sums(starts.size()) {
-    CUDA_CHECK(cudaMemcpy(starts, work.input, starts.bytes(), cudaMemcpyDeviceToDevice));
-    const Walk walk = work.walking(starts.size(), steps);
-    lists = {walk.walkers, steps, walk.last_index, walk.next, starts, sums};
-  }
-
-  const Buffer<unsigned> starts, sums;
-  Lists lists;
-};
-
-void try_odd_lists(labkit::Harness& harness, const Workload& work) {
+// The sums past the last list must be left as they were.
+void try_odd_lists(labkit::Harness& harness, const Workload& work, Lists lists) {
+  const int room = lists.count;
   const int sms = odd_sms(work.sms);
-  const OwnedLists owned(work, sms, kOddSteps);
-  const Lists& lists = owned.lists;
+  lists.steps = kOddSteps;
+  lists.count = kListsPerThread * sms * kWarp;
   harness.number("odd_lists", lists.count);
   const auto run = [&] { sum_lists(lists, sms, work.stream); };
-  labkit::try_extra_case(
-      harness, "sums_with_odd_steps_and_sms", run, lists.sums, lists.count,
-      [&](size_t i) { return expected_sum(harness.seed(), i, lists.steps, lists.last_index); });
+  labkit::try_extra_case(harness, "sums_with_odd_steps_and_sms", run, lists.sums, room, [&](int i) {
+    return i < lists.count ? expected_sum(harness.seed(), i, lists.steps, lists.last_index) : ~0U;
+  });
 }
 
 void lists(labkit::Harness& harness) {
   if (!harness.attempted(sum_lists)) return;
   const Workload work(harness);
-  const OwnedLists owned(work, work.sms, harness.scaled(kListSteps));
-  const Lists& all = owned.lists;
+  const Walk walk = work.walking(kListsPerThread * work.sms * kWarp, harness.scaled(kListSteps));
+  // With no room to spare, a list too many is an access out of bounds.
+  const Buffer<unsigned> starts(walk.walkers), sums(walk.walkers);
+  const Lists all{walk.walkers, walk.steps, walk.last_index, walk.next, starts, sums};
   harness.number("steps", all.steps);
   harness.number("last_index", all.last_index);
   harness.number("lists", all.count);
-  harness.random_input(owned.starts);
+  harness.random_input(starts);
   harness.output("sums", all.sums, all.count, [&](size_t i) {
     return expected_sum(harness.seed(), i, all.steps, all.last_index);
   });
@@ -321,7 +312,7 @@ void lists(labkit::Harness& harness) {
   harness.measure({labkit::loaded_phase("baseline", with_threads(kWarp)),
                    labkit::loaded_phase("bound", with_threads(kListsPerThread * kWarp)),
                    {"learner", [&] { sum_lists(all, work.sms, work.stream); }}});
-  if (labkit::on_virtual_gpu()) try_odd_lists(harness, work);
+  if (labkit::on_virtual_gpu()) try_odd_lists(harness, work, all);
 }
 
 // One launch for each kind of limit, and no stopwatch to get in a profiler's way.

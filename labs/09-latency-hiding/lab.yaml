@@ -69,7 +69,8 @@ parts:
       - A thread waits only when it needs a load's result. Steps on different lists do not depend
         on each other, so one thread can have a load on its way for each of several lists.
       - Keep arrays of kListsPerThread places and sums in each thread. Loop over the steps outside,
-        and over the lists inside, with "#pragma unroll" on the inner loop.
+        and over the lists inside, with "#pragma unroll" and a constant bound on the inner loop. Store the sums
+        only at the end.
     criteria:
       values:
         hints:
