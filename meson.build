@@ -1,5 +1,5 @@
 project('overlap-labs', 'cpp',
-  version: '0.6.0',
+  version: '0.7.0',
   meson_version: '>=1.0.0',
   # A learner waits for the first build, so it reads each header once and optimises only what is hot.
   default_options: [
