@@ -31,6 +31,8 @@ Trace portable(Trace trace) {
   for (Site& site : trace.sites) {
     site.stack.clear();
     site.file = relative(site.file);
+    for (Frame& caller : site.callers) caller.file = relative(caller.file);
+    for (Frame& callee : site.callees) callee.file = relative(callee.file);
   }
   for (std::string& name : trace.names) name = relative(name);
   trace.sources.clear();
