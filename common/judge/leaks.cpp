@@ -1,10 +1,13 @@
+#include "judge/leaks.hpp"
+
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <string>
 #include <vector>
 
-#include "judge/pipelines.hpp"
+#include "judge/jobs.hpp"
+#include "judge/judge.hpp"
 
 namespace overlap::judge {
 

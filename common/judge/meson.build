@@ -4,7 +4,8 @@ sample_dep = declare_dependency(
   link_with: static_library('sample', 'sample.cpp', dependencies: common_dep),
 )
 judge_dep = declare_dependency(
-  link_with: static_library('judge', 'device_memory.cpp', 'leaks.cpp', 'judge.cpp', 'main.cpp', 'timing.cpp',
+  link_with: static_library('judge',
+    'device_memory.cpp', 'judge.cpp', 'leaks.cpp', 'main.cpp', 'timing.cpp',
     dependencies: judge_needs,
   ),
   dependencies: [judge_needs, sample_dep],

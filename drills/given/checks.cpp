@@ -13,6 +13,7 @@
 #include "analysis/quantities.hpp"
 #include "judge/case.hpp"
 #include "judge/judge.hpp"
+#include "judge/leaks.hpp"
 #include "judge/pipelines.hpp"
 #include "plan.hpp"
 #include "trace/whole_file.hpp"

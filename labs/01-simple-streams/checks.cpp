@@ -6,6 +6,7 @@
 
 #include "films.hpp"
 #include "judge/judge.hpp"
+#include "judge/leaks.hpp"
 #include "judge/pipelines.hpp"
 #include "reference.hpp"
 

@@ -9,6 +9,7 @@
 #include "analysis/locations.hpp"
 #include "analysis/model/run.hpp"
 #include "analysis/quantities.hpp"
+#include "judge/leaks.hpp"
 #include "judge/pipelines.hpp"
 #include "poster_reference.hpp"
 #include "song.hpp"

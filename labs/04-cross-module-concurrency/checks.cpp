@@ -7,6 +7,7 @@
 #include "analysis/locations.hpp"
 #include "judge/jobs.hpp"
 #include "judge/judge.hpp"
+#include "judge/leaks.hpp"
 #include "judge/pipelines.hpp"
 #include "judge/waits.hpp"
 #include "reference.hpp"

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "judge/judge.hpp"
+#include "judge/leaks.hpp"
 #include "judge/pipelines.hpp"
 #include "labkit/statistics.hpp"
 #include "reference.hpp"

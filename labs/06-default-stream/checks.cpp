@@ -1,5 +1,6 @@
 #include "analysis/describe.hpp"
 #include "analysis/model/run.hpp"
+#include "judge/leaks.hpp"
 #include "judge/pipelines.hpp"
 #include "judge/waits.hpp"
 #include "reference.hpp"

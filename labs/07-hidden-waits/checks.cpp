@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 
 #include "every_winner.hpp"
+#include "judge/leaks.hpp"
 #include "judge/pipelines.hpp"
 #include "judge/waits.hpp"
 #include "reference.hpp"

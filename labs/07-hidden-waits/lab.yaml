@@ -25,7 +25,8 @@ parts:
         hints:
           - Does every job still run all its steps, on memory that no other job uses?
           - The waits that you removed also kept the jobs apart. A download must follow its job's
-            kernel, jobs that overlap cannot share memory, neither given kernel works in place, and a job's input is only to be read.
+            kernel, jobs that overlap cannot share memory, neither given kernel works in place,
+            and a job's input is only to be read.
           - Give each job memory of its own, put all its steps in job.stream, and free what you
             allocate. Use each job's own pointers, because the jobs' arrays do not lie side by side.
       ordering: &ordering

@@ -3,7 +3,7 @@
 
 #include "cases.hpp"
 #include "judge/jobs.hpp"
-#include "judge/pipelines.hpp"
+#include "judge/leaks.hpp"
 #include "trace/occupancy.hpp"
 
 using namespace overlap::judge;

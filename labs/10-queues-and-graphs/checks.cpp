@@ -8,6 +8,7 @@
 
 #include "analysis/order/call_order.hpp"
 #include "expected.hpp"
+#include "judge/leaks.hpp"
 #include "judge/pipelines.hpp"
 
 using namespace overlap::judge;

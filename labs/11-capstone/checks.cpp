@@ -5,6 +5,7 @@
 
 #include "expected.hpp"
 #include "judge/jobs.hpp"
+#include "judge/leaks.hpp"
 #include "judge/pipelines.hpp"
 
 using namespace overlap::judge;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "expected.hpp"
+#include "judge/leaks.hpp"
 #include "judge/pipelines.hpp"
 
 using namespace overlap::judge;

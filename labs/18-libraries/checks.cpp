@@ -5,6 +5,7 @@
 
 #include "cases.hpp"
 #include "judge/jobs.hpp"
+#include "judge/leaks.hpp"
 #include "judge/pipelines.hpp"
 #include "judge/waits.hpp"
 
