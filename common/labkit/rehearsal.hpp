@@ -8,8 +8,9 @@
 
 #include "labkit/rehearsed_step.hpp"
 
-// Only the virtual GPU defines these.
+/// Only the virtual GPU defines this.
 extern "C" [[gnu::weak]] void overlap_begin_rehearsal(const void* kernel);
+/// And this, which returns the list and gives its length.
 extern "C" [[gnu::weak]] const labkit::RehearsedStep* overlap_end_rehearsal(std::size_t* steps);
 
 namespace labkit {
