@@ -1,5 +1,7 @@
 #include "vgpu/api/command.hpp"
 
+#include <fmt/format.h>
+
 #include <cstring>
 #include <deque>
 
