@@ -1,10 +1,9 @@
 #include "vgpu/api/command.hpp"
 
-#include <fmt/format.h>
-
 #include <cstring>
 #include <deque>
 
+#include "vgpu/api/address_checks.hpp"
 #include "vgpu/api/call.hpp"
 #include "vgpu/api/capture.hpp"
 #include "vgpu/api/children.hpp"
@@ -116,10 +115,7 @@ class Submission {
 
   void operator()(const Copy& copy) {
     task_.kind = engine_for(copy);
-    check_allocated(copy.from);
-    check_allocated(copy.to);
-    check_direction(copy.from, "source");
-    check_direction(copy.to, "destination");
+    check_addresses(place_, copy);
     if (copy.is_between_devices()) task_.route = route_of(runtime_.memory(), copy);
     charge_transfer();
     task_.bytes = copy.extent.bytes();
@@ -155,7 +151,7 @@ class Submission {
   void operator()(const Fill& fill) {
     task_.kind = fill.to.kind == MemoryKind::pinned ? TaskKind::download : TaskKind::set;
     charge_transfer();
-    check_allocated(fill.to);
+    check_addresses(place_, fill);
     task_.bytes = fill.extent.bytes();
     open({.kind = OperationKind::set,
           .transfer = {task_.bytes, fill.to.kind, fill.to.kind},
@@ -287,31 +283,6 @@ class Submission {
       task_.primary = runtime_.task_of(primaries.front());
     }
     return !primaries.empty();
-  }
-
-  void check_allocated(const PitchedAddress& place) const {
-    MemoryTable& memory = runtime_.memory();
-    std::string flaw;
-    if (place.kind == MemoryKind::pageable) {
-      if (!memory.is_just_past_allocation(place.address)) return;
-      flaw = " uses memory outside any allocation. " + memory.describe_stray(place.address);
-    } else if (Allocation* allocation = memory.use(place.address, place_.node)) {
-      allocation->used_elsewhere |= allocation->device != &device_;
-      return;
-    } else {
-      flaw = " uses memory that has been freed.";
-    }
-    const std::string message = std::string(place_.call.name()) + flaw;
-    runtime_.end_with({FaultKind::out_of_bounds, message, host::now(), {place_.site}});
-  }
-
-  void check_direction(const PitchedAddress& place, std::string_view side) const {
-    if (!place.is_named_host || place.kind != MemoryKind::device) return;
-    const std::string message = fmt::format(
-        "The copy's direction says that its {} is on the host, but it is device memory. CUDA "
-        "leaves the result undefined.",
-        side);
-    runtime_.report_once({FaultKind::wrong_direction, message, host::now(), {place_.site}});
   }
 
   void note_if_managed(const PitchedAddress& place) const {

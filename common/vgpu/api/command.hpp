@@ -40,15 +40,17 @@ struct Extent {
   std::size_t bytes() const { return width * height * depth; }
 };
 
+/// Where a copy's direction says that one of its ends is. cudaMemcpyDefault leaves it unsaid.
+enum class Side : std::uint8_t { unsaid, host, device };
+
 /// Where an Extent lies in memory.
 struct PitchedAddress {
   std::uint64_t address = 0;
   std::size_t row_pitch = 0;
   std::size_t slice_pitch = 0;
   MemoryKind kind = MemoryKind::pageable;
-  bool is_named_device = false;  ///< The copy's direction says that this side is on the device.
-  bool is_named_host = false;    ///< Or on the host. With cudaMemcpyDefault, neither is set.
-  int device = 0;                ///< Whose memory it is, if `kind` is MemoryKind::device.
+  Side named_side = Side::unsaid;
+  int device = 0;  ///< Whose memory it is, if `kind` is MemoryKind::device.
 };
 
 struct Copy {

@@ -20,7 +20,7 @@ refused_functions = static_library('refused', 'refused.cpp', toolkit_symbols,
 )
 
 api_library = static_library('api',
-  'call.cpp', 'capture.cpp', 'cluster.cpp',
+  'address_checks.cpp', 'call.cpp', 'capture.cpp', 'cluster.cpp',
   'command.cpp', 'context.cpp', 'context_events.cpp', 'device.cpp',
   'graph.cpp', 'graph_edges.cpp', 'graph_memory.cpp',
   'graph_update.cpp', 'kernel_run.cpp', 'launch.cpp', 'memory_table.cpp', 'module.cpp',

@@ -47,7 +47,8 @@ void move_pages_with(Task& task, Device& device, const Copy& copy) {
   if (!source && !target) return;
   task.move_pages = [&device, source, target, copy] {
     const paging::Processor gpu = paging::gpu_numbered(device.number());
-    const bool ends_on_host = target && copy.from.is_named_device && !copy.to.is_named_device;
+    const bool ends_on_host =
+        target && copy.from.named_side == Side::device && copy.to.named_side == Side::host;
     const std::uint64_t fetched =
         source ? source->bytes_away_from(span_of(copy.from, copy.extent), gpu) : 0;
     if (target)

@@ -142,10 +142,10 @@ Copy make_copy(MemoryTable& memory, PitchedAddress to, PitchedAddress from, Exte
           "Its direction is to the device, but its destination is ordinary host memory.");
   require(!from_device || copy.from.kind != MemoryKind::pageable, cudaErrorInvalidValue,
           "Its direction is from the device, but its source is ordinary host memory.");
-  copy.to.is_named_device = to_device;
-  copy.from.is_named_device = from_device;
-  copy.to.is_named_host = !to_device && direction != cudaMemcpyDefault;
-  copy.from.is_named_host = !from_device && direction != cudaMemcpyDefault;
+  if (direction != cudaMemcpyDefault) {
+    copy.to.named_side = to_device ? Side::device : Side::host;
+    copy.from.named_side = from_device ? Side::device : Side::host;
+  }
   return copy;
 }
 
@@ -197,10 +197,10 @@ void issue_copy(ApiCall& call, const CallVariant& variant, Copy copy) {
   StreamState& target = call.stream(variant.stream);
   if (is_empty(copy.extent)) return;
   if (variant.blocking == Blocking::yes) forbid_capture(target);
-  if (copy.from.is_named_device) {
+  if (copy.from.named_side == Side::device) {
     require_attached(call, target, OperationKind::copy, Touch::read, copy.from);
   }
-  if (copy.to.is_named_device) {
+  if (copy.to.named_side == Side::device) {
     require_attached(call, target, OperationKind::copy, Touch::write, copy.to);
   }
   // A graph reads its source at each launch.
