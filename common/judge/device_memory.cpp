@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "analysis/order/call_order.hpp"
+#include "judge/leaks.hpp"
 #include "judge/pipelines.hpp"
 
 namespace overlap::judge {

@@ -9,6 +9,7 @@
 #include <cmath>
 
 #include "judge/judge.hpp"
+#include "labkit/statistics.hpp"
 
 namespace overlap::judge {
 
@@ -37,32 +38,6 @@ inline void expect_not_in_place(std::string_view kernel) {
   }
 }
 
-/// Whether the call gave the program memory (1), took some back (-1) or did neither, as when it
-/// fails or frees a null pointer.
-inline int allocations_by(const Call& call, const Trace& trace) {
-  if (call.kind == CallKind::allocate) return 1;
-  if (call.kind == CallKind::free) return -1;
-  if (call.kind != CallKind::enqueue) return 0;
-  // CUPTI records no operation for the stream-ordered calls, so they are listed.
-  const std::string& name = trace.names.at(call.name);
-  for (const char* allocates : {"cudaMallocAsync", "cudaMallocFromPoolAsync", "cuMemAllocAsync",
-                                "cuMemAllocFromPoolAsync"}) {
-    if (name == allocates) return 1;
-  }
-  return name == "cudaFreeAsync" || name == "cuMemFreeAsync" ? -1 : 0;
-}
-
-/// Each `learner` sample frees as often as it allocates. Memory that is kept for reuse was
-/// allocated in the warm-up.
-inline void expect_no_leak() {
-  for (const Sample& sample : samples("learner")) {
-    int kept = 0;
-    for (const Call* call : sample.calls) kept += allocations_by(*call, *sample.trace);
-    if (kept > 0)
-      fail(fmt::format("memory leaks: each run leaves {} of its allocations unfreed", kept));
-  }
-}
-
 /// Each launch of the kernel ran beside the one before it, for the threshold's share of its time.
 inline void expect_each_beside_the_last(std::string_view kernel) {
   expect_share(fmt::format("of the least overlapped {} ran beside the one before it", kernel),
@@ -79,10 +54,8 @@ inline void expect_each_beside_the_last(std::string_view kernel) {
 /// Whether `predicted` is close to what the phase measured. A threshold of 0.9 allows 10%.
 inline bool predicts(double predicted, std::string_view phase_name, const Measure& measure) {
   std::vector<double> closeness;
-  for (const Sample& sample : samples(phase_name)) {
-    const double miss = std::abs(predicted / measure(sample) - 1);
-    closeness.push_back(miss < 1 ? 1 - miss : 0);
-  }
+  for (const Sample& sample : samples(phase_name))
+    closeness.push_back(labkit::accuracy(predicted, measure(sample)));
   return reaches(closeness, threshold());
 }
 

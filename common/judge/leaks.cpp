@@ -3,50 +3,141 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
+#include <functional>
+#include <map>
+#include <span>
 #include <string>
 #include <vector>
 
-#include "judge/jobs.hpp"
+#include "analysis/locations.hpp"
 #include "judge/judge.hpp"
 
 namespace overlap::judge {
+namespace {
 
-std::vector<std::string> things_kept(const Sample& sample) {
-  const Trace& trace = *sample.trace;
-  const auto calls = [&](std::string_view word) {
-    return std::ranges::count_if(sample.calls, [&](const Call* call) {
-      return trace.names.at(call->name).find(word) != std::string::npos;
-    });
-  };
-  const auto handles = [&](const std::string& what) {
-    std::ptrdiff_t kept = 0;
-    for (const Call* call : sample.calls) kept += made_by(*call, trace, what);
-    return kept;
-  };
-  std::ptrdiff_t allocations = 0;
-  for (const Call* call : sample.calls) allocations += allocations_by(*call, trace);
+constexpr std::size_t kMostLinesNamed = 5;
 
-  const std::pair<const char*, std::ptrdiff_t> counts[] = {
-      {"allocations", allocations},
-      {"memory pools", handles("MemPool")},
-      {"streams", handles("Stream")},
-      {"events", handles("Event")},
-      {"green contexts", handles("GreenCtx")},
-      {"cudaGraph_t",
-       handles("Graph") + calls("GraphClone") + calls("EndCapture") - calls("BeginCaptureToGraph")},
-      {"cudaGraphExec_t", calls("GraphInstantiate") - calls("GraphExecDestroy")}};
-  std::vector<std::string> kept;
-  for (const auto& [what, count] : counts) {
-    if (count > 0) kept.push_back(fmt::format("{} {}", what, count));
-  }
+int calls(const Call& call, const Trace& trace, std::string_view word) {
+  return trace.names.at(call.name).find(word) != std::string::npos ? 1 : 0;
+}
+
+int graphs_by(const Call& call, const Trace& trace) {
+  // A capture into a graph that exists makes no new one when it ends.
+  return made_by(call, trace, "Graph") + calls(call, trace, "GraphClone") +
+         calls(call, trace, "EndCapture") - calls(call, trace, "BeginCaptureToGraph");
+}
+
+int executable_graphs_by(const Call& call, const Trace& trace) {
+  return calls(call, trace, "GraphInstantiate") - calls(call, trace, "GraphExecDestroy");
+}
+
+/// A kind of thing that has to be given back.
+struct Resource {
+  const char* noun;
+  std::function<int(const Call&, const Trace&)> made_by;
+};
+
+Resource handle(const char* noun, const char* what) {
+  return {noun,
+          [what](const Call& call, const Trace& trace) { return made_by(call, trace, what); }};
+}
+
+Resource memory() { return {"allocation", allocations_by}; }
+
+std::array<Resource, 7> all_resources() {
+  return {memory(),
+          handle("memory pool", "MemPool"),
+          handle("stream", "Stream"),
+          handle("event", "Event"),
+          handle("green context", "GreenCtx"),
+          {"cudaGraph_t handle", graphs_by},
+          {"cudaGraphExec_t handle", executable_graphs_by}};
+}
+
+int kept_by(const Sample& sample, const Resource& resource) {
+  int kept = 0;
+  for (const Call* call : sample.calls) kept += resource.made_by(*call, *sample.trace);
   return kept;
 }
 
-void expect_all_released(std::string_view range_name) {
-  for (const Sample& range : samples(range_name)) {
-    const std::vector<std::string> kept = things_kept(range);
-    if (!kept.empty()) fail(fmt::format("a leak. Never given back: {}", fmt::join(kept, ", ")));
+/// Where each thing was made that may be among those kept. A trace does not say which one a call
+/// gave back, but a file that gives back as many as it makes, as a harness does, is not to blame.
+std::vector<Location> suspects(const Sample& sample, const Resource& resource) {
+  std::map<std::string, int> kept_in_file;
+  std::vector<Location> makers;
+  for (const Call* call : sample.calls) {
+    const int made = resource.made_by(*call, *sample.trace);
+    if (made == 0) continue;
+    const Location place = location_of(*sample.trace, call->site);
+    kept_in_file[place.file] += made;
+    if (made > 0) makers.push_back(place);
   }
+  std::erase_if(makers, [&](const Location& place) { return kept_in_file[place.file] <= 0; });
+  return makers;
+}
+
+/// Such as " (made at mine.cu:12, line 30)". Empty if no line is known.
+std::string lines_text(const std::vector<Location>& makers) {
+  std::vector<Location> lines;
+  for (const Location& place : makers) {
+    if (!place.file.empty() && std::ranges::count(lines, place) == 0) lines.push_back(place);
+  }
+  std::vector<std::string> texts;
+  for (std::size_t i = 0; i < std::min(lines.size(), kMostLinesNamed); ++i)
+    texts.push_back(place_text(lines[i], i == 0 ? Location{} : lines[i - 1]));
+  if (lines.size() > kMostLinesNamed) texts.emplace_back("and elsewhere");
+  return lines.empty() ? "" : fmt::format(" (made at {})", fmt::join(texts, ", "));
+}
+
+void expect_released(std::string_view range_name, std::span<const Resource> resources) {
+  for (const Sample& range : samples(range_name)) {
+    std::vector<std::string> leaks;
+    for (const Resource& resource : resources) {
+      const int kept = kept_by(range, resource);
+      if (kept <= 0) continue;
+      const std::vector<Location> makers = suspects(range, resource);
+      const std::string share =
+          std::ssize(makers) > kept ? fmt::format(" of {}", makers.size()) : "";
+      leaks.push_back(fmt::format("{}{} {}{}{}", kept, share, resource.noun,
+                                  makers.size() > 1 ? "s" : "", lines_text(makers)));
+    }
+    if (!leaks.empty()) fail(fmt::format("a leak. Never given back: {}", fmt::join(leaks, "; ")));
+  }
+}
+
+}  // namespace
+
+int made_by(const Call& call, const Trace& trace, const std::string& what) {
+  return calls(call, trace, what + "Create") - calls(call, trace, what + "Destroy");
+}
+
+int allocations_by(const Call& call, const Trace& trace) {
+  if (call.kind == CallKind::allocate) return 1;
+  if (call.kind == CallKind::free) return -1;
+  if (call.kind != CallKind::enqueue) return 0;
+  // CUPTI records no operation for the stream-ordered calls, so they are listed.
+  const std::string& name = trace.names.at(call.name);
+  for (const char* allocates : {"cudaMallocAsync", "cudaMallocFromPoolAsync", "cuMemAllocAsync",
+                                "cuMemAllocFromPoolAsync"}) {
+    if (name == allocates) return 1;
+  }
+  return name == "cudaFreeAsync" || name == "cuMemFreeAsync" ? -1 : 0;
+}
+
+int allocations_kept(const Sample& sample) { return kept_by(sample, memory()); }
+
+bool keeps_anything(const Sample& sample) {
+  return std::ranges::any_of(
+      all_resources(), [&](const Resource& resource) { return kept_by(sample, resource) > 0; });
+}
+
+void expect_memory_released(std::string_view range_name) {
+  expect_released(range_name, std::array{memory()});
+}
+
+void expect_all_released(std::string_view range_name) {
+  expect_released(range_name, all_resources());
 }
 
 }  // namespace overlap::judge

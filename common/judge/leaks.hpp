@@ -5,7 +5,6 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "judge/sample.hpp"
 
@@ -13,18 +12,23 @@ namespace overlap::judge {
 
 /// Whether the call made one of these (1), destroyed one (-1) or did neither. `what` is as CUDA's
 /// functions spell it, such as "Stream".
-inline int made_by(const Call& call, const Trace& trace, const std::string& what) {
-  const std::string& name = trace.names.at(call.name);
-  if (name.find(what + "Create") != std::string::npos) return 1;
-  return name.find(what + "Destroy") != std::string::npos ? -1 : 0;
-}
+int made_by(const Call& call, const Trace& trace, const std::string& what);
 
-/// How many more of each kind of thing a sample made than it gave back, such as "streams 2". Kinds
-/// of which it kept none are left out.
-std::vector<std::string> things_kept(const Sample& sample);
+/// Whether the call gave the program memory (1), took some back (-1) or did neither, as when it
+/// fails or frees a null pointer.
+int allocations_by(const Call& call, const Trace& trace);
 
-/// Within the NVTX range of that name, all the memory, pools, streams, events, green contexts and
-/// graphs that were made were given back.
+/// How many more allocations the sample made than it freed.
+int allocations_kept(const Sample& sample);
+
+/// Whether it made more than it gave back of anything that expect_all_released() counts.
+bool keeps_anything(const Sample& sample);
+
+/// Within each NVTX range of that name, all the memory that was allocated was freed. Memory that
+/// `learner` samples keep for reuse was allocated in the warm-up, and so does not count.
+void expect_memory_released(std::string_view range_name);
+
+/// The same for pools, streams, events, green contexts and graphs too.
 void expect_all_released(std::string_view range_name);
 
 }  // namespace overlap::judge

@@ -6,14 +6,15 @@
 #include <vector>
 
 #include "labkit/error.hpp"
+#include "labkit/poison.hpp"
 
 namespace labkit {
 
 /// Watches an array in any kind of memory over repeated runs. Use it while the device is idle.
 class Output {
  public:
-  /// The byte that marks "not written": NaN in a float, and all ones in an integer.
-  static constexpr unsigned char kPoison = 0xff;
+  /// The byte that marks "not written".
+  static constexpr auto kPoison = static_cast<unsigned char>(kPoisonWord);
 
   /// The array must outlive this.
   Output(void* data, std::size_t bytes) : data_(data), bytes_(bytes) {

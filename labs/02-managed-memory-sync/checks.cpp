@@ -190,7 +190,7 @@ void expect_turns_taken() {
 void expect_right_poster() {
   const PrintedPoster expected = expected_poster(seed());
   expect_given_work("paint_poster", kPosterRounds, 0);
-  expect_no_leak();
+  expect_memory_released("learner");
   expect_turns_taken();
   expect_values<int>("palette", kPosterShades,
                      [&](std::size_t i) { return expected.palette.brightness[i]; });

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <labkit/dice.hpp>
+#include <labkit/poison.hpp>
 #include <vector>
 
 #include "reference.hpp"
@@ -223,8 +224,7 @@ inline std::vector<AccountPlan> small_calls(std::uint32_t seed, int calls) {
 
 inline std::uint32_t expected_hash(std::uint32_t seed, const std::vector<AccountPlan>& plans,
                                    std::size_t key, int rounds) {
-  constexpr std::uint32_t kUnwritten = ~0U;  // What labkit::Output::poison() leaves in a gap.
   const AccountPlan& account = account_at(plans, static_cast<int>(key));
-  if (static_cast<int>(key) < account.first_key) return kUnwritten;
+  if (static_cast<int>(key) < account.first_key) return labkit::kPoisonWord;
   return salted_stretch(labkit::random_bits(seed, key), account.salt, rounds);
 }

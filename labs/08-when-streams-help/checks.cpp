@@ -4,6 +4,7 @@
 #include "cases.hpp"
 #include "judge/jobs.hpp"
 #include "judge/leaks.hpp"
+#include "labkit/statistics.hpp"
 #include "trace/occupancy.hpp"
 
 using namespace overlap::judge;
@@ -62,7 +63,7 @@ void expect_rule_holds_elsewhere() {
     const auto waves = [room = at_once](int blocks) { return (blocks + room - 1) / room; };
     const double speedup = 1.0 * jobs * waves(blocks_per_job) / waves(jobs * blocks_per_job);
     const double predicted = predictions.at(index++);
-    if (std::abs(predicted / speedup - 1) <= 1 - threshold()) continue;
+    if (labkit::accuracy(predicted, speedup) >= threshold()) continue;
     fail(fmt::format("but on a made-up GPU it is too {} for {} jobs of {:.2f} waves each",
                      predicted > speedup ? "high" : "low", jobs, 1.0 * blocks_per_job / at_once));
   }
@@ -95,22 +96,16 @@ void expect_series_hashed(const std::string& name, const std::vector<AccountPlan
   });
 }
 
-int allocations_kept_by(const Sample& sample) {
-  int kept = 0;
-  for (const overlap::Call* call : sample.calls) kept += allocations_by(*call, *sample.trace);
-  return kept;
-}
-
 // The first calls may each allocate a table to keep. It is a leak only if that never ends.
 void expect_allocating_ends() {
-  if (!things_kept(samples("one call").back()).empty()) expect_all_released("learner");
+  if (keeps_anything(samples("one call").back())) expect_all_released("learner");
 }
 
 // A ring that outlasts the longest series has not shown what it does when it comes round. A design
 // that allocates more tables as it needs them is no ring.
 void expect_ring_came_round() {
   if (number("tables kept") <= kMostTables) return;
-  if (allocations_kept_by(samples(kSmallCalls).front()) > 0) return;
+  if (allocations_kept(samples(kSmallCalls).front()) > 0) return;
   fail(fmt::format(
       "{} calls in a row each filled a table of its own. A ring may have at most {} tables: "
       "however long it is, it comes round, and must then wait",

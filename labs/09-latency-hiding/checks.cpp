@@ -99,16 +99,15 @@ void expect_both_jobs_done() {
 
 // The output has room for the timed run's lists, which may be more.
 void expect_sums(const std::string& name, double lists, int steps) {
-  constexpr std::uint32_t kUnwritten = ~0U;  // What labkit::Output::poison() leaves.
   const auto last_index = static_cast<std::uint32_t>(number("last_index"));
   const auto count = static_cast<std::size_t>(lists);
   const auto sums = output<std::uint32_t>(name);
   for (std::size_t i = count; i < sums.size(); ++i) {
-    if (sums[i] != kUnwritten)
+    if (sums[i] != labkit::kPoisonWord)
       fail(fmt::format("{}: sum {} was written, of {} lists", name, i, count));
   }
   expect_values<std::uint32_t>(name, static_cast<std::size_t>(number("lists")), [&](std::size_t i) {
-    return i < count ? expected_sum(seed(), i, steps, last_index) : kUnwritten;
+    return i < count ? expected_sum(seed(), i, steps, last_index) : labkit::kPoisonWord;
   });
 }
 

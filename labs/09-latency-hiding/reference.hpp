@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <labkit/poison.hpp>
 #include <labkit/random.hpp>
 
 // Walking and crunching both repeat x = x * multiplier + increment: crunching by arithmetic, and
@@ -47,12 +48,12 @@ struct OddResults {
   std::size_t walkers;
 
   std::uint32_t expected(std::uint32_t seed, std::size_t i, std::uint32_t last_index) const {
-    constexpr std::uint32_t kUnwritten = ~0U;  // What labkit::Output::poison() leaves.
     const auto advanced = [seed](std::size_t input) {
       return Generator::from(seed).advanced(labkit::random_bits(seed, input), kOddSteps);
     };
     if (i < crunched_words) return advanced(i);
-    return i - crunched_words < walkers ? advanced(i - crunched_words) & last_index : kUnwritten;
+    return i - crunched_words < walkers ? advanced(i - crunched_words) & last_index
+                                        : labkit::kPoisonWord;
   }
 };
 

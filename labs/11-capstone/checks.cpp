@@ -32,14 +32,6 @@ void expect_frames(const std::string& name, const Pixels& expected) {
   });
 }
 
-void expect_memory_freed(std::string_view range_name) {
-  const Sample range = samples(range_name).front();
-  int kept = 0;
-  for (const overlap::Call* call : range.calls) kept += allocations_by(*call, *range.trace);
-  if (kept > 0)
-    fail(fmt::format("a leak: close_pipeline left {} of your allocations unfreed", kept));
-}
-
 void expect_within_room(std::string_view phase, int pixels) {
   expect_device_memory_within(phase, kRoomFrames, pixels * sizeof(std::uint32_t),
                               {"denoise", "find_motion"});
@@ -105,8 +97,8 @@ void expect_kept_full() {
 TEST(pipeline, values) {
   expect_once_a_frame("denoise");
   expect_not_in_place("denoise");
-  expect_no_leak();
-  expect_memory_freed("open to close");
+  expect_memory_released("learner");
+  expect_memory_released("open to close");
   const int pixels = pixels_per_frame();
   const Pixels clean = expected_clean(seed(), pixels, rounds());
   expect_frames("clean", clean);

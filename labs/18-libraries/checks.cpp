@@ -117,7 +117,7 @@ TEST(filters, values) {
   const int tiles = count_of("tiles");
   expect_done_by("libnpp", "NPP", tiles);
   expect_given_work("sharpen", tiles, 0);
-  expect_no_leak();
+  expect_memory_released("learner");
   expect_pixels("sharpened", sharpen_all(make_tiles(seed(), tiles)));
   expect_pixels("few", sharpen_all(make_tiles(seed(), kFew)));
   expect_stopped_after_few();
@@ -144,7 +144,7 @@ TEST(waits, values) {
   expect_done_by("libcublas", "cuBLAS", 1);
   expect_given_work("walk", kCrowds, 0);
   expect_no_handle_leaks();
-  expect_no_leak();
+  expect_memory_released("learner");
   const int steps = count_of("steps");
   expect_values<float>(
       "spreads", kCrowds,
@@ -159,7 +159,7 @@ TEST(waits, speed) { expect_gain(); }
 TEST(batch, values) {
   expect_done_by("libcublas", "cuBLAS", 1);
   expect_no_handle_leaks();
-  expect_no_leak();
+  expect_memory_released("learner");
   const std::vector<float> right = products_of(seed(), count_of("products"));
   expect_floats("c", right.size(), right);
   expect_floats("few", std::size_t{kFew} * kMatrixFloats, right);

@@ -1,6 +1,7 @@
 // A lab's checks in small, for judge_test.cpp to ask.
 
 #include "judge/judge.hpp"
+#include "judge/leaks.hpp"
 
 using namespace overlap::judge;
 
@@ -17,3 +18,7 @@ TEST(part, overlap) {
 TEST(part, ordering) { expect_no_ordering_errors(); }
 
 TEST(part, speed) { expect_gain(); }
+
+TEST(part, memory) { expect_memory_released("learner"); }
+
+TEST(part, everything) { expect_all_released("learner"); }

@@ -35,6 +35,16 @@ class Judge : public testing::Test {
     }
   }
 
+  /// Adds a call to the first sample, from that line if there is a file.
+  void add_call(const char* name, const std::string& file, int line,
+                CallKind kind = CallKind::other) {
+    trace_.calls.push_back({.kind = kind,
+                            .name = static_cast<Index>(trace_.names.size()),
+                            .site = static_cast<Index>(trace_.sites.size())});
+    trace_.names.emplace_back(name);
+    trace_.sites.push_back({.file = file, .line = line});
+  }
+
   Answer ask(const std::string& criterion) {
     save_trace(trace_, folder_ / judge::kTraceFile);
     reply_ =
@@ -87,6 +97,29 @@ TEST_F(Judge, NamesTheFirstWrongValue) {
   EXPECT_TRUE(contains(reply_, "element 2"));
   folder_.add("letters", "abc");
   EXPECT_EQ(ask("values"), Answer::pass);
+}
+
+TEST_F(Judge, NamesTheLinesOfALeakButNoneInAFileThatGivesAllBack) {
+  add_samples("learner", {0});
+  add_call("cudaStreamCreate", "harness.cu", 3);
+  add_call("cudaStreamDestroy", "harness.cu", 4);
+  EXPECT_EQ(ask("everything"), Answer::pass);
+  for (const int line : {12, 12, 30}) add_call("cudaStreamCreateWithFlags", "mine.cu", line);
+  add_call("cudaStreamDestroy", "mine.cu", 40);
+  add_call("cudaStreamEndCapture", "mine.cu", 50);
+  EXPECT_EQ(ask("everything"), Answer::fail);
+  EXPECT_TRUE(contains(reply_,
+                       "2 of 3 streams (made at mine.cu:12, line 30); "
+                       "1 cudaGraph_t handle (made at mine.cu:50)"));
+}
+
+TEST_F(Judge, FailsALeakOfMemoryWhoseLineIsUnknown) {
+  add_samples("learner", {0});
+  add_call("cudaEventCreate", "mine.cu", 5);
+  EXPECT_EQ(ask("memory"), Answer::pass);
+  add_call("cudaMalloc", "", 0, CallKind::allocate);
+  EXPECT_EQ(ask("memory"), Answer::fail);
+  EXPECT_TRUE(contains(reply_, "Never given back: 1 allocation\n"));
 }
 
 TEST_F(Judge, MeasuresOverlap) {
