@@ -63,6 +63,16 @@ TEST(NoRoom, IsFoundWhenOnlySomeBlocksWaited) {
                   "264 of its 792");
 }
 
+TEST(NoRoom, SaysThatNoBlockFittedOnlyIfNoneRan) {
+  Script script = kernels_in_turn(132 * 8);
+  const auto message = [&] {
+    return expect_only(script.findings(Severity::note), Cause::no_room, {11, 10}, 3).message;
+  };
+  expect_mentions(message(), "none of its blocks");
+  script.trace.operations[1].start = 5 * kUs;
+  expect_mentions(message(), "hardly any of its blocks");
+}
+
 TEST(UnexplainedDelay, IsNotBlamedOnAnything) {
   expect_none(kernels_in_turn(1).findings(Severity::note));
 }

@@ -33,14 +33,10 @@ class NoRoomRule final : public StallRule {
           "earlier one of the same priority.",
           say.subject(), say.delay, say.mention(say.stall.blocker), blocker.blocks);
     }
-    const std::uint64_t blocks = say.run.operation_of(say.stall.delayed).launch.blocks;
-    const std::string room = contention.room == 0
-                                 ? "none of its"
-                                 : fmt::format("only {} of its {}", contention.room, blocks);
     return fmt::format(
         "{} {}, because the SMs had no {} to spare: there was room for {} blocks. {} was running, "
         "with {} blocks of {} threads.",
-        say.subject(), say.kernel_wait(), name_of(*contention.scarce), room,
+        say.subject(), say.kernel_wait(), name_of(*contention.scarce), blocks_that_fit(say),
         say.mention(say.stall.blocker), blocker.blocks, blocker.threads_per_block);
   }
 
@@ -91,6 +87,14 @@ class NoRoomRule final : public StallRule {
   }
   static bool is_green(const Run& run, Node node) {
     return run.context_of(run.nodes[node].stream) != run.root_context_of(run.nodes[node].stream);
+  }
+
+  static std::string blocks_that_fit(const StallPhrases& say) {
+    const std::uint64_t room = say.stall.contention->room;
+    const std::uint64_t blocks = say.run.operation_of(say.stall.delayed).launch.blocks;
+    if (room > 0) return fmt::format("only {} of its {}", room, blocks);
+    // The room is worked out from the launches. A kernel that started on time did find some.
+    return say.started_late() ? "none of its" : "hardly any of its";
   }
 
   /// Why the means that the program uses to let the kernel through did not.

@@ -73,10 +73,13 @@ std::string StallPhrases::host_wait() const {
                      awaits_own_copy ? "the copy" : mention(stall.blocker), delayed_work());
 }
 
-std::string StallPhrases::kernel_wait() const {
+bool StallPhrases::started_late() const {
   const TimedNode& kernel = run.nodes[stall.delayed];
-  const bool started_late = kernel.start - kernel.ready() > kTimeTolerance;
-  return (started_late ? "waited " : "had blocks waiting for ") + delay;
+  return kernel.start - kernel.ready() > kTimeTolerance;
+}
+
+std::string StallPhrases::kernel_wait() const {
+  return (started_late() ? "waited " : "had blocks waiting for ") + delay;
 }
 
 std::string StallPhrases::passed_stream() const {

@@ -22,6 +22,8 @@ class StallPhrases {
   std::string delayed_work() const;
   /// What a waiting call did, to follow "It ".
   std::string host_wait() const;
+  /// Whether all of the delayed kernel waited, and not only some of its blocks.
+  bool started_late() const;
   /// What a kernel that lacked room did, to follow the subject: "waited 2 ms".
   std::string kernel_wait() const;
   /// The blamed line's stream argument, such as "`streams[i]`". Empty if it shows none.
