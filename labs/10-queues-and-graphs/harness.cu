@@ -35,11 +35,16 @@ void measure_in_place(labkit::Harness& harness, const Buffer<unsigned>& state,
                       std::vector<labkit::Phase> phases) {
   Buffer<unsigned> input(state.size());
   for (labkit::Phase& phase : phases) {
-    phase.prepare = [&] { CUDA_CHECK(cudaMemcpy(state, input, input.bytes(), cudaMemcpyDefault)); };
+    phase.prepare = [&, its_own = phase.prepare] {
+      if (its_own) its_own();
+      CUDA_CHECK(cudaMemcpy(state, input, input.bytes(), cudaMemcpyDefault));
+    };
   }
   harness.random_input(input);
   harness.measure(phases);
 }
+
+void set_rounds(int rounds) { CUDA_CHECK(cudaMemcpyToSymbol(hash_rounds, &rounds, sizeof rounds)); }
 
 void queues(labkit::Harness& harness) {
   Buffer<unsigned> table(kTableRows * kRowWords);
@@ -47,7 +52,6 @@ void queues(labkit::Harness& harness) {
   const int rounds = harness.scaled(kHashRounds);
   fill_table<<<table.size() / 1024, 1024>>>(table);
   CUDA_CHECK(cudaMemcpyToSymbol(hash_table, &table_address, sizeof table_address));
-  CUDA_CHECK(cudaMemcpyToSymbol(hash_rounds, &rounds, sizeof rounds));
   harness.number("rounds", rounds);
 
   Buffer<unsigned> words(kChainWords);
@@ -66,10 +70,14 @@ void queues(labkit::Harness& harness) {
     for (int n = 0; n < kLaunches; ++n) launch(n % kChains, n / kChains);
   };
   labkit::preload(slow_step);
-  measure_in_place(harness, words,
-                   {labkit::loaded_phase("baseline", by_chain),
-                    labkit::loaded_phase("bound", by_step),
-                    {"learner", [&] { run_chains(chains); }}});
+  // On the virtual GPU, the exercise warms up before the baseline first runs. One round does for
+  // that, and saves a quarter of the hashing.
+  set_rounds(1);
+  labkit::Phase baseline = labkit::loaded_phase("baseline", by_chain);
+  baseline.prepare = [&] { set_rounds(rounds); };
+  measure_in_place(
+      harness, words,
+      {baseline, labkit::loaded_phase("bound", by_step), {"learner", [&] { run_chains(chains); }}});
 }
 
 void launch_frame(const Simulation& sim) {

@@ -4,7 +4,7 @@ samples: 9
 parts:
   - name: queues
     title: Run 32 chains at once
-    virtual_scale: 0.06  # Any shorter, and the host's launches would begin to set the pace.
+    virtual_scale: 0.12  # With less, a wait between the steps would fail here and pass at full size.
     hints:
       - On the timeline, how many chains start at once? What is the next one waiting for?
       - The streams share eight hardware queues. A launch that must wait for its own stream holds
