@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "analysis/locations.hpp"
@@ -15,8 +17,6 @@
 
 namespace overlap::judge {
 namespace {
-
-constexpr std::size_t kMostLinesNamed = 5;
 
 int calls(const Call& call, const Trace& trace, std::string_view word) {
   return trace.names.at(call.name).find(word) != std::string::npos ? 1 : 0;
@@ -61,33 +61,49 @@ int kept_by(const Sample& sample, const Resource& resource) {
   return kept;
 }
 
+/// Registered, pinned and other memory are each given back by calls of their own.
+enum class Family : std::uint8_t { registered, pinned, other };
+
+Family family_of(const Call& call, const Trace& trace) {
+  if (calls(call, trace, "HostRegister") + calls(call, trace, "HostUnregister") > 0)
+    return Family::registered;
+  return calls(call, trace, "Host") > 0 ? Family::pinned : Family::other;
+}
+
 /// Where each thing was made that may be among those kept. A trace does not say which one a call
-/// gave back, but a file that gives back as many as it makes, as a harness does, is not to blame.
+/// gave back. But a file that gives back as many of a family as it makes, as a harness does, is not
+/// to blame.
 std::vector<Location> suspects(const Sample& sample, const Resource& resource) {
-  std::map<std::string, int> kept_in_file;
-  std::vector<Location> makers;
+  struct Account {
+    int kept = 0;
+    std::vector<Location> makers;
+  };
+  std::map<std::pair<std::string, Family>, Account> accounts;
   for (const Call* call : sample.calls) {
     const int made = resource.made_by(*call, *sample.trace);
     if (made == 0) continue;
     const Location place = location_of(*sample.trace, call->site);
-    kept_in_file[place.file] += made;
-    if (made > 0) makers.push_back(place);
+    Account& account = accounts[{place.file, family_of(*call, *sample.trace)}];
+    account.kept += made;
+    if (made > 0) account.makers.push_back(place);
   }
-  std::erase_if(makers, [&](const Location& place) { return kept_in_file[place.file] <= 0; });
+  std::vector<Location> makers;
+  for (const auto& [key, account] : accounts) {
+    if (account.kept > 0) makers.insert(makers.end(), account.makers.begin(), account.makers.end());
+  }
   return makers;
 }
 
 /// Such as " (made at mine.cu:12, line 30)". Empty if no line is known.
 std::string lines_text(const std::vector<Location>& makers) {
-  std::vector<Location> lines;
-  for (const Location& place : makers) {
-    if (!place.file.empty() && std::ranges::count(lines, place) == 0) lines.push_back(place);
-  }
+  std::vector<Location> named;
   std::vector<std::string> texts;
-  for (std::size_t i = 0; i < std::min(lines.size(), kMostLinesNamed); ++i)
-    texts.push_back(place_text(lines[i], i == 0 ? Location{} : lines[i - 1]));
-  if (lines.size() > kMostLinesNamed) texts.emplace_back("and elsewhere");
-  return lines.empty() ? "" : fmt::format(" (made at {})", fmt::join(texts, ", "));
+  for (const Location& place : makers) {
+    if (place.file.empty() || std::ranges::count(named, place) > 0) continue;
+    texts.push_back(place_text(place, named.empty() ? Location{} : named.back()));
+    named.push_back(place);
+  }
+  return texts.empty() ? "" : fmt::format(" (made at {})", fmt::join(texts, ", "));
 }
 
 void expect_released(std::string_view range_name, std::span<const Resource> resources) {

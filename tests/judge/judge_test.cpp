@@ -113,6 +113,17 @@ TEST_F(Judge, NamesTheLinesOfALeakButNoneInAFileThatGivesAllBack) {
                        "1 cudaGraph_t handle (made at mine.cu:50)"));
 }
 
+TEST_F(Judge, BlamesALeakOnlyOnTheKindOfMemoryThatWasKept) {
+  add_samples("learner", {0});
+  add_call("cudaMalloc", "mine.cu", 1, CallKind::allocate);
+  add_call("cudaHostAlloc", "mine.cu", 2, CallKind::allocate);
+  add_call("cudaHostRegister", "mine.cu", 3, CallKind::allocate);
+  add_call("cudaFree", "mine.cu", 4, CallKind::free);
+  add_call("cudaFreeHost", "mine.cu", 5, CallKind::free);
+  EXPECT_EQ(ask("memory"), Answer::fail);
+  EXPECT_TRUE(contains(reply_, "1 allocation (made at mine.cu:3)"));
+}
+
 TEST_F(Judge, FailsALeakOfMemoryWhoseLineIsUnknown) {
   add_samples("learner", {0});
   add_call("cudaEventCreate", "mine.cu", 5);
