@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <labkit/poison.hpp>
 #include <string>
 #include <vector>
 
@@ -57,7 +58,7 @@ class ExpectedFilms {
   }
 
   std::uint32_t operator()(std::uint64_t i) const {
-    return is_in_film_[i / kFrameWords] ? words_(i) : UINT32_MAX;
+    return is_in_film_[i / kFrameWords] ? words_(i) : labkit::kPoisonWord;
   }
 
  private:

@@ -265,6 +265,19 @@ void try_showing(labkit::Harness& harness, const Showing& showing) {
                          ExpectedFilms(harness.seed(), showing.films));
 }
 
+// The other short films have frames behind them, which hide a read past their end. This one has
+// none, so only the virtual GPU can safely try it.
+void try_film_with_nothing_behind(int room) {
+  const Buffer<Frame> input(1, Memory::pinned), output(1, Memory::pinned);
+  std::memset(input, 0, input.bytes());
+  nvtxRangePushA("film of one frame");
+  open_ring(room);
+  run_ring({input, output, 1});
+  labkit::wait_for_device();
+  close_ring();
+  nvtxRangePop();
+}
+
 void ring(labkit::Harness& harness) {
   if (!harness.attempted(open_ring, run_ring, close_ring)) return;
   const labkit::SmallGpu gpu;
@@ -284,6 +297,7 @@ void ring(labkit::Harness& harness) {
   close_ring();
   nvtxRangePop();
   for (const Showing& showing : showings()) try_showing(harness, showing);
+  if (labkit::on_virtual_gpu()) try_film_with_nothing_behind(showings().front().room);
 }
 
 }  // namespace

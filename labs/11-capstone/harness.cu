@@ -209,6 +209,21 @@ void try_long_clip(labkit::Harness& harness) {
                          [&](size_t i) { return expected[i]; });
 }
 
+// The other short clips are the start of a long one, which hides a read past their end. This one
+// has nothing behind it, so only the virtual GPU can safely try it.
+void try_clip_with_nothing_behind() {
+  const Buffer<unsigned> background(kLongClipPixels, Memory::pinned);
+  const Buffer<unsigned> raw(kLongClipPixels, Memory::pinned);
+  const Buffer<unsigned> motion(kLongClipPixels, Memory::pinned);
+  std::memset(background, 0, background.bytes());
+  std::memset(raw, 0, raw.bytes());
+  nvtxRangePushA("clip of one frame");
+  open_detector(kLongClipPixels);
+  detect({background, raw, motion, 1});
+  close_detector();
+  nvtxRangePop();
+}
+
 void motion(labkit::Harness& harness) {
   if (!harness.attempted(open_detector, detect, close_detector)) return;
   keep_pool_memory();
@@ -252,7 +267,9 @@ void motion(labkit::Harness& harness) {
                    {"learner", learner, shortest_clip}});
   close_detector();
   nvtxRangePop();
-  if (labkit::on_virtual_gpu()) try_long_clip(harness);
+  if (!labkit::on_virtual_gpu()) return;
+  try_long_clip(harness);
+  try_clip_with_nothing_behind();
 }
 
 }  // namespace
