@@ -13,6 +13,7 @@
 #include "judge/pipelines.hpp"
 #include "poster_reference.hpp"
 #include "song.hpp"
+#include "trace/host_waits.hpp"
 
 using namespace overlap::judge;
 
@@ -94,10 +95,28 @@ double share_of_all_three(const Sample& sample) {
       {overlap_share(head, middle), overlap_share(middle, tail), overlap_share(head, tail)});
 }
 
+// Such as ". It waits in `cudaMemcpy` (mine.cu:12), `cudaStreamQuery` (mine.cu:20)".
+std::string explicit_waits_text() {
+  const Sample sample = std::ranges::max(samples("learner"), {}, explicit_waits_in);
+  const overlap::HostWaits host_waits(*sample.trace);
+  std::vector<const overlap::Call*> waits = sample.calls;
+  std::erase_if(waits, [&](auto* call) { return !host_waits.include(*call) && !is_query(call); });
+  if (!waits.empty()) waits.pop_back();  // The harness's own.
+  std::vector<std::string> texts;
+  for (const overlap::Call* call : waits) {
+    const std::string text =
+        fmt::format("`{}` ({})", sample.trace->names.at(call->name),
+                    overlap::place_text(overlap::location_of(*sample.trace, *call), {}));
+    if (std::ranges::count(texts, text) == 0) texts.push_back(text);
+  }
+  return texts.empty() ? "" : fmt::format(". It waits in {}", fmt::join(texts, ", "));
+}
+
 void expect_few_waits() {
   const int waits = most_waits();
-  expect(waits <= threshold(), fmt::format("waits by the host: {} (at most {} allowed){}", waits,
-                                           threshold(), hidden_wait_text()));
+  const bool are_few = waits <= threshold();
+  expect(are_few, fmt::format("waits by the host: {} (at most {} allowed){}{}", waits, threshold(),
+                              are_few ? "" : explicit_waits_text(), hidden_wait_text()));
 }
 
 // A wait after every launch is safe too, but it is what this lab removes.

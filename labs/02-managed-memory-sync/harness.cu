@@ -111,6 +111,13 @@ void attach(labkit::Harness& harness) {
   };
   fill(spare, harness.seed());
   read_ms = 0.95 * labkit::time_on_host(kernel_alone, {.warm_ups = 1, .samples = 1}).median_ms;
+
+  // The first call gets other signals than the rest, so that attaching only once does not pass.
+  const Buffer<Signal> first(1, Memory::managed), second(1, Memory::managed);
+  fill(first, harness.seed());
+  sum_and_read(first, second);
+  labkit::wait_for_device();
+
   harness.inputs([&](unsigned seed) { fill(current, input_seed = seed); });
   harness.output("sums", current.get()->partial_sums, kBlocks, [&](size_t i) {
     return expected_sum(harness.seed(), steps, i * kThreads, kThreads);
