@@ -164,12 +164,7 @@ void expect_bulk_done_without_requests() {
       kQuietSpans));
 }
 
-void expect_service_right() {
-  expect_launched({"render", "look_up"});
-  expect_full_blocks("render");
-  expect_full_blocks("look_up");
-  expect_bulk_queued_at_start();
-  expect_all_released("open to close");
+void expect_service_values() {
   const int tiles = kBulkWaves * device().sm_count * (device().threads_per_sm / kBulkThreads);
   expect_values<std::uint32_t>("tiles", tiles, [seed = seed()](std::size_t tile) {
     return rendered(seed, static_cast<int>(tile));
@@ -178,6 +173,15 @@ void expect_service_right() {
   expect_values<std::uint32_t>("replies", words, [seed = seed()](std::size_t i) {
     return looked_up(seed, labkit::random_bits(seed, i));
   });
+}
+
+void expect_service_right() {
+  expect_launched({"render", "look_up"});
+  expect_full_blocks("render");
+  expect_full_blocks("look_up");
+  expect_bulk_queued_at_start();
+  expect_all_released("open to close");
+  expect_service_values();
 }
 
 // The error is easy to miss in clean-up code, and leaves the stream leaked.
@@ -270,5 +274,10 @@ TEST(loose_deadline, ordering) { expect_service_in_order(); }
 TEST(loose_deadline, speed) { expect_deadline_met_cheaply(); }
 
 TEST(tight_deadline, values) { expect_service_right(); }
-TEST(tight_deadline, ordering) { expect_service_in_order(); }
+// Judged on another GPU than the values are, so it checks those too.
+TEST(tight_deadline, ordering) {
+  expect_service_in_order();
+  expect_service_values();
+}
+
 TEST(tight_deadline, speed) { expect_deadline_met_cheaply(); }

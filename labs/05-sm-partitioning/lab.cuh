@@ -5,7 +5,8 @@
 #include <labkit/driver_error.hpp>
 #include <labkit/optional.hpp>
 
-// Part 1. The work of one kernel, which needs a thread for each item. Spare threads do no harm.
+// Part 1. The work of one kernel, which needs a thread for each item. Spare threads do no work, but
+// they take room on an SM.
 struct Task {
   int items;
   int sms;  // How many SMs it is meant to run on.

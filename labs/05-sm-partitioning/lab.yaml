@@ -32,13 +32,15 @@ parts:
       other-gpu:
         points: 5
         threshold: 0.95
-        device: virtual:small
+        device: virtual:t4
         hints:
-          - This GPU has 16 SMs. Which of your numbers would have to change for it?
-          - Each task says how many SMs it is meant to have on the GPU in use.
+          - This GPU has 40 SMs, of 1,024 threads each. Which of your numbers would have to change for it?
           - >-
-            Take each grid's size from task.sms. To see that GPU's map, run the check with
-            --device virtual:small.
+            Each task says how many SMs it is meant to have on the GPU in use. Spare threads take
+            room, and here `major` and `filler` share an SM only if they have none.
+          - >-
+            Launch task.sms blocks of task.items / task.sms threads. To see that GPU's map, run the
+            check with --device virtual:t4.
   - name: urgent
     title: Keep some SMs free for urgent work
     hints:
@@ -74,7 +76,7 @@ parts:
             Launch `render` only in start_bulk, and end `answer` with cudaStreamSynchronize. Match
             each cudaMalloc with a cudaFree, each stream with a cudaStreamDestroy, each event with a
             cudaEventDestroy, and each cuGreenCtxCreate with a cuGreenCtxDestroy, which comes last.
-      ordering: &service-ordering
+      ordering:
         hints:
           - >-
             What makes each step of a request wait for the one before, and the host for the last?
@@ -99,5 +101,17 @@ parts:
         context and a stream of each side, as in part 2.
     criteria:
       values: *service-values
-      ordering: *service-ordering
+      ordering:
+        device: virtual:small  # It has few SMs, which shows a split whose size was written in.
+        hints:
+          - >-
+            What makes each step of a request wait for the one before? In what order does
+            close_service give things back? Would your split work on a GPU of 16 SMs?
+          - >-
+            A stream keeps its own work in order, and the host waits only when you tell it to.
+            `service` says how large a request is on the GPU in use.
+          - >-
+            Put the upload, `look_up` and the download in one stream, and synchronise it before
+            `answer` returns. Destroy streams before their green contexts. Work out the split from
+            service.request_blocks and service.blocks_per_sm.
       speed: {points: 20, threshold: 0.88}
