@@ -46,6 +46,17 @@ TEST(Carveout, SaysWhatGivingUpAPreferenceCosts) {
   expect_mentions(cure, "takes L1 cache from `plain`, which prefers 43%");
 }
 
+TEST(Carveout, AsksForSmallerBlocksWhereOneOutgrowsAPreferenceThatBothHave) {
+  Script script = kernels_in_turn(132);
+  for (Operation& kernel : script.trace.operations) kernel.launch.carveout_preference = 43;
+  script.trace.operations[1].launch.dynamic_shared_bytes = 100 * 1024;
+  const Finding finding =
+      expect_only(script.findings(Severity::note), Cause::carveout, {11, 10}, 3);
+  expect_mentions(finding.message, "one block takes 101 KiB");
+  EXPECT_TRUE(finding.fix.starts_with("Use less shared memory in each block of `tiled`"))
+      << finding.fix;
+}
+
 TEST(NoRoom, NamesTheResourceThatRanOut) {
   Script script = kernels_in_turn(132 * 8);
   expect_mentions(expect_only(script.findings(Severity::note), Cause::no_room, {11, 10}, 3).message,

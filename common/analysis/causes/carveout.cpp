@@ -22,16 +22,12 @@ class CarveoutRule final : public StallRule {
   }
 
   std::string message(const StallPhrases& say) const override {
-    const Launch& launch = say.run.operation_of(say.stall.delayed).launch;
-    const bool declares_none =
-        block_shape(say.run.trace.kernels[launch.kernel], launch).shared_bytes == 0 &&
-        launch.carveout_preference < 0;
     return fmt::format(
         "{} {}, although its blocks would fit. It wants each SM set to {} of shared memory{}, but "
         "{} had set {}, and a busy SM cannot change its split between L1 cache and shared memory.",
         say.subject(), say.kernel_wait(), bytes_text(carveout_of(say, say.stall.delayed).set),
-        declares_none ? " (CUDA takes some for every block, even one that declares none)" : "",
-        say.mention(say.stall.blocker), bytes_text(carveout_of(say, say.stall.blocker).set));
+        reason_for_split(say), say.mention(say.stall.blocker),
+        bytes_text(carveout_of(say, say.stall.blocker).set));
   }
 
   std::string fix(const StallPhrases& say) const override {
@@ -44,6 +40,15 @@ class CarveoutRule final : public StallRule {
           "Call cudaFuncSetAttribute({3}, cudaFuncAttributePreferredSharedMemoryCarveout, {2}).",
           say.noun(taker), say.noun(*giver), preference_of(say, *giver),
           describe(trace, say.run.operation_of(taker)));
+    }
+    if (outgrows_preference(say)) {
+      return fmt::format(
+          "Use less shared memory in each block of {}, so that both kernels fit in the {} that {} "
+          "set. A preference of 100% for both would let them share an SM too, but it takes their "
+          "L1 "
+          "cache, which can cost more than the overlap gains.",
+          say.noun(say.stall.delayed), bytes_text(carveout_of(say, say.stall.blocker).set),
+          say.noun(say.stall.blocker));
     }
     const Carveout& wanted = carveout_of(say, say.stall.delayed);
     const bool one_suffices = wanted.accepts(trace.device().shared_bytes_per_sm);
@@ -68,6 +73,32 @@ class CarveoutRule final : public StallRule {
  private:
   static int preference_of(const StallPhrases& say, Node kernel) {
     return say.run.operation_of(kernel).launch.carveout_preference;
+  }
+
+  /// Whether both kernels prefer the same split, and one block of the delayed one is too large for
+  /// it.
+  static bool outgrows_preference(const StallPhrases& say) {
+    const int preference = preference_of(say, say.stall.delayed);
+    return preference >= 0 && preference == preference_of(say, say.stall.blocker) &&
+           shared_bytes_of_block(say) > carveout_of(say, say.stall.blocker).set;
+  }
+
+  static int shared_bytes_of_block(const StallPhrases& say) {
+    return say.model.workload.shape_of(say.stall.delayed).occupancy.use.shared_bytes;
+  }
+
+  /// Why the delayed kernel wants its split, where its source does not show that.
+  static std::string reason_for_split(const StallPhrases& say) {
+    if (outgrows_preference(say)) {
+      return fmt::format(
+          " (its preference gives too little: one block takes {}, with what CUDA adds to each)",
+          bytes_text(shared_bytes_of_block(say)));
+    }
+    const Launch& launch = say.run.operation_of(say.stall.delayed).launch;
+    const bool declares_none =
+        block_shape(say.run.trace.kernels[launch.kernel], launch).shared_bytes == 0 &&
+        launch.carveout_preference < 0;
+    return declares_none ? " (CUDA takes some for every block, even one that declares none)" : "";
   }
 
   static Occupancy occupancy_with(const StallPhrases& say, Node kernel, int preference) {
