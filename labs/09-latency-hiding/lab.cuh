@@ -57,7 +57,7 @@ __device__ inline void crunch_share(const Crunch& work, int thread, int threads)
   }
 }
 
-__global__ void walk(Walk work);      // Needs a thread for each walker.
+__global__ void walk(Walk work);      // Needs a thread for each walker. Spare ones return.
 __global__ void crunch(Crunch work);  // Any grid will do: its threads share the items.
 
 struct Job {
