@@ -236,9 +236,11 @@ std::uint64_t bytes_moved(const Sample& sample) {
   return bytes;
 }
 
-// Whether the host had asked for the pages, and touched them before they had all arrived.
+// Whether the pages had been asked for, and were touched before they had all arrived.
 bool outran_prefetch(const Sample& sample, const overlap::PageFault& fault) {
-  return std::ranges::any_of(sample.downloads(), [&](const overlap::Operation* copy) {
+  const bool of_host = fault.operation == overlap::kNone;
+  const Operations copies = of_host ? sample.downloads() : sample.uploads();
+  return std::ranges::any_of(copies, [&](const overlap::Operation* copy) {
     return copy->transfer.is_prefetch && !copy->ranges.empty() &&
            copy->ranges.front().address - fault.buffer.address < fault.buffer.bytes &&
            sample.trace->calls[copy->call].start < fault.start && fault.start < copy->end;
@@ -252,7 +254,7 @@ void expect_no_faults(bool of_host) {
   for (const overlap::PageFault* fault : sample.page_faults()) {
     if ((fault->operation == overlap::kNone) != of_host) continue;
     ++counts[allocation_of(*fault)];
-    if (of_host && outran_prefetch(sample, *fault))
+    if (outran_prefetch(sample, *fault))
       reason = fmt::format(". Your prefetch of {} had not finished", allocation_of(*fault));
   }
   const char* who = of_host ? "the host" : "the kernels";

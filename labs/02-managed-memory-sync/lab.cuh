@@ -65,7 +65,8 @@ inline cudaError_t advise_about_host(const void* memory, size_t bytes, cudaMemor
 // You define these, for parts 1 and 2.
 void set_up();
 int smooth(Signal* signal);  // Its caller reads the output at once.
-// This one may get other signals at each call. Its caller waits for the whole device.
+// A call may get a new pair of signals, but a `next` never comes back as a `current`. Its caller
+// waits for the whole device.
 void sum_and_read(Signal* current, Signal* next);
 
 // One track of the song in part 3. The array of tracks is managed memory.
