@@ -166,6 +166,8 @@ void expect_bulk_done_without_requests() {
 
 void expect_service_values() {
   const int tiles = kBulkWaves * device().sm_count * (device().threads_per_sm / kBulkThreads);
+  if (const double too_far = number("tile_too_far"); too_far > 0)
+    fail(fmt::format("`render` was asked for tile {}, and the last one is {}", too_far, tiles - 1));
   expect_values<std::uint32_t>("tiles", tiles, [seed = seed()](std::size_t tile) {
     return rendered(seed, static_cast<int>(tile));
   });
@@ -198,6 +200,17 @@ void expect_service_in_order() {
   }
 }
 
+// Such as ". The bulk work had 100 of the 132 SMs". Empty if it had them all.
+std::string bulk_sms_text() {
+  const Sample sample = samples("learner").front();
+  const Operations tiles = launches_of(sample, "render");
+  if (tiles.empty()) return "";
+  const overlap::Index context = sample.trace->streams.at(tiles.front()->stream).context;
+  const int sms = context == overlap::kNone ? 0 : sample.trace->contexts.at(context).sm_count;
+  if (sms == 0 || sms >= device().sm_count) return "";
+  return fmt::format(". The bulk work had {} of the {} SMs", sms, device().sm_count);
+}
+
 // One criterion, since either half is easy to meet at the cost of the other.
 void expect_deadline_met_cheaply() {
   const std::vector<double> slowest_ms = output<double>("slowest_ms");
@@ -215,8 +228,8 @@ void expect_deadline_met_cheaply() {
   for (const Sample& sample : samples("learner")) speeds.push_back(bound_ms / host_ms(sample));
   expect(reaches(speeds, threshold()),
          fmt::format("all the work took {:.2f} ms, and the bound is {:.2f} ms (at most {:.2f} "
-                     "allowed)",
-                     median("learner"), bound_ms, bound_ms / threshold()));
+                     "allowed){}",
+                     median("learner"), bound_ms, bound_ms / threshold(), bulk_sms_text()));
   expect_bulk_done_without_requests();
 }
 

@@ -168,6 +168,8 @@ struct ServiceState {
   Nanoseconds look_up_time;
 };
 __constant__ ServiceState state;
+// The last tile that `render` was asked for beyond the picture, or 0.
+__device__ int tile_too_far;
 
 static_assert(kServiceThreads == kBulkThreads);
 
@@ -244,6 +246,11 @@ void run_service(labkit::Harness& harness, const Service& service,
   close_service();
   nvtxRangePop();
 
+  int too_far = 0;
+  CUDA_CHECK(cudaMemcpyFromSymbol(&too_far, tile_too_far, sizeof too_far));
+  harness.number("tile_too_far", too_far);
+  harness.verdict("range", too_far == 0, "`render` must stay within the picture");
+
   slowest_ms.erase(slowest_ms.begin());  // The warm-up.
   harness.write("slowest_ms", slowest_ms.data(), slowest_ms.size());
   harness.number("deadline_ms", service.deadline_ms);
@@ -299,7 +306,11 @@ __global__ void render(int first, int count) {
     Nanoseconds done = labkit::now();
     for (int i = blockIdx.x; i < count; i += gridDim.x) {
       const int tile = first + i;
-      if (tile < state.tiles) state.picture[tile] = rendered(state.seed, tile);
+      if (tile < state.tiles) {
+        state.picture[tile] = rendered(state.seed, tile);
+      } else {
+        atomicMax(&tile_too_far, tile);
+      }
       done += kWaveTime;
       labkit::wait_until(done);
     }

@@ -42,7 +42,8 @@ Streams make_streams();
 constexpr int kServiceThreads = 512;
 
 // The bulk work: renders `count` tiles, from tile `first` on. The grid may have any size. Block b
-// takes tiles first + b, first + b + gridDim.x, and so on, one after the other.
+// takes tiles first + b, first + b + gridDim.x, and so on, one after the other. Ask for no tile
+// beyond the last.
 __global__ void render(int first, int count);
 
 // The work of a request. Block b turns query[b] into reply[b].
