@@ -60,7 +60,7 @@ TEST(Errors, ShortenKernelNames) {
   EXPECT_EQ(finding.message, "Kernel `scale` runs.");
 }
 
-TEST(Errors, SayWhyEvenABlockingUploadCanRace) {
+TEST(Errors, SayWhyEvenAPlainCopyCanRace) {
   Script script;
   script.copy(10, Script::kLegacy, {0, kMs}, {1024, MemoryKind::pageable, MemoryKind::device});
   script.launch(11, script.stream(), {0, kMs});
@@ -69,6 +69,8 @@ TEST(Errors, SayWhyEvenABlockingUploadCanRace) {
             std::string::npos);
   script.trace.calls[script.trace.operations[0].call].kind = CallKind::blocking_copy;
   expect_mentions(correctness_findings(script.trace).at(0).message, "may return before");
+  script.trace.operations[0].transfer.from = MemoryKind::device;
+  expect_mentions(correctness_findings(script.trace).at(0).message, "does not make the host wait");
 }
 
 TEST(Errors, TellTwoRacingCopiesApart) {

@@ -242,6 +242,18 @@ TEST_F(RaceCure, MovesARingsRecordThatComesBeforeItsWork) {
   expect_mentions(finding.fix, "Move the record to just after `produce`");
 }
 
+TEST_F(RaceCure, OffersTheHostAnEventOnlyIfOneFollowsTheLastRound) {
+  produce();
+  script.record(9, first, 0);
+  produce();
+  add_host_race(13, 0);
+  expect_mentions(correctness_findings(script.trace).at(0).fix, "cudaStreamSynchronize");
+  script.trace.faults.clear();
+  script.record(9, first, 0);
+  add_host_race(13, 0);
+  expect_mentions(correctness_findings(script.trace).at(0).fix, "cudaEventSynchronize");
+}
+
 TEST_F(RaceCure, SaysThatABlockingCopyIsAnotherThreads) {
   script.copy(10, Script::kLegacy, {0, kMs}, {1024, MemoryKind::pinned, MemoryKind::device});
   script.trace.calls.back().kind = CallKind::blocking_copy;

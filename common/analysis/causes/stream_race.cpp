@@ -46,16 +46,20 @@ class StreamRaceRule final : public FaultRule {
 
   void add_context(const Trace& trace, Finding& finding) const override {
     name_copies(trace, finding);
-    const auto is_staged_upload = [&](Index index) {
-      const Operation& operation = trace.operations[index];
-      return trace.calls[operation.call].kind == CallKind::blocking_copy &&
-             operation.transfer.from == MemoryKind::pageable &&
-             operation.transfer.to == MemoryKind::device;
+    const auto has_plain_copy_to_device_from = [&](MemoryKind source) {
+      return std::ranges::any_of(finding.operations, [&](Index index) {
+        const Operation& operation = trace.operations[index];
+        return trace.calls[operation.call].kind == CallKind::blocking_copy &&
+               operation.transfer.from == source && operation.transfer.to == MemoryKind::device;
+      });
     };
     // This is evidence and not a cure: without it, the race looks impossible.
-    if (std::ranges::any_of(finding.operations, is_staged_upload)) {
+    if (has_plain_copy_to_device_from(MemoryKind::pageable)) {
       finding.message +=
           " A cudaMemcpy from pageable memory may return before its bytes reach the GPU.";
+    }
+    if (has_plain_copy_to_device_from(MemoryKind::device)) {
+      finding.message += " A cudaMemcpy within device memory does not make the host wait.";
     }
   }
 };

@@ -52,7 +52,9 @@ class MissedWaitSearch {
     }
     if (const auto missed = late_wait()) return missed;
     const Index good = first_good_record(race_.deadline);
-    if (good != kNone) return MissedWait{Flaw::never_awaited, kNone, kNone, good};
+    // The host would go on to read the last round's results, which no event covers.
+    const bool leaves_a_race = race_.later == kNone && last_round_is_unrecorded();
+    if (good != kNone && !leaves_a_race) return MissedWait{Flaw::never_awaited, kNone, kNone, good};
     return opposite_wait();
   }
 
@@ -87,6 +89,16 @@ class MissedWaitSearch {
       if (call(record).stream == stream_ && follows_work(record)) first = std::min(first, record);
     }
     return first;
+  }
+
+  /// Whether the work's line runs again in its stream after the last record there.
+  bool last_round_is_unrecorded() const {
+    for (Index index = race_.deadline; index-- > race_.earlier_call;) {
+      if (call(index).stream != stream_) continue;
+      if (call(index).kind == CallKind::record_event) return false;
+      if (call(index).site == call(race_.earlier_call).site) return true;
+    }
+    return false;
   }
 
   /// Whether the wait guards a slot of a ring: the event's next record follows work that the wait
