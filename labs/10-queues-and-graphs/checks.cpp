@@ -30,8 +30,8 @@ void expect_runs(const char* kernel, std::size_t needed, const std::string& need
   for (const Sample& sample : samples(phase)) {
     const std::size_t ran = launches_of(sample, kernel).size();
     if (ran == needed) continue;
-    fail(fmt::format("the given kernel {} ran {} times, and {} need {}", kernel, ran, needed_by,
-                     needed));
+    fail(fmt::format("the given kernel {} ran {} times in the timed run, and {} need {}", kernel,
+                     ran, needed_by, needed));
   }
 }
 

@@ -44,7 +44,9 @@ parts:
     criteria:
       values:
         hints:
-          - Which is the first wrong frame? What did the background hold when it was compared?
+          - >-
+            If a frame is wrong, what did the background hold when it was compared? If the room is
+            exceeded, how many buffers does each slot have, and what else is on the GPU?
           - >-
             Each clip brings its own background, and the frames must update it in order. The ring
             must fit in the room, and close_detector must undo all of open_detector.
@@ -58,7 +60,8 @@ parts:
           - >-
             Every find_motion reads and writes the one background. Each must follow the one before
             it, and the first must follow the background's upload. A clip may be long,
-            so frames must share their events as well as their buffers.
+            so frames must share their events as well as their buffers. It may also be one
+            frame long, with nothing behind it to read.
           - >-
             Record an event after the background's upload and after each find_motion. Before each
             find_motion, make its stream wait for that event. Keep a slot's buffers to its stream.
