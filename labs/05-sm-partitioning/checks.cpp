@@ -211,8 +211,7 @@ std::string bulk_sms_text() {
   return fmt::format(". The bulk work had {} of the {} SMs", sms, device().sm_count);
 }
 
-// One criterion, since either half is easy to meet at the cost of the other.
-void expect_deadline_met_cheaply() {
+void expect_deadline_met() {
   const std::vector<double> slowest_ms = output<double>("slowest_ms");
   const double deadline_ms = number("deadline_ms");
   std::vector<double> spare_ms;
@@ -222,7 +221,17 @@ void expect_deadline_met_cheaply() {
   expect(is_in_time, fmt::format("the slowest reply took {:.2f} ms, {} the deadline of {:.2f} ms",
                                  labkit::summarize(slowest_ms).median_ms,
                                  is_in_time ? "within" : "which misses", deadline_ms));
+}
 
+void expect_service_portable() {
+  expect_service_in_order();
+  expect_service_values();
+  expect_deadline_met();
+}
+
+// One criterion, since either half is easy to meet at the cost of the other.
+void expect_deadline_met_cheaply() {
+  expect_deadline_met();
   const double bound_ms = median("bound");
   std::vector<double> speeds;
   for (const Sample& sample : samples("learner")) speeds.push_back(bound_ms / host_ms(sample));
@@ -285,12 +294,9 @@ TEST(urgent, speed) {
 TEST(loose_deadline, values) { expect_service_right(); }
 TEST(loose_deadline, ordering) { expect_service_in_order(); }
 TEST(loose_deadline, speed) { expect_deadline_met_cheaply(); }
+TEST(loose_deadline, other_gpu) { expect_service_portable(); }
 
 TEST(tight_deadline, values) { expect_service_right(); }
-// Judged on another GPU than the values are, so it checks those too.
-TEST(tight_deadline, ordering) {
-  expect_service_in_order();
-  expect_service_values();
-}
-
+TEST(tight_deadline, ordering) { expect_service_in_order(); }
 TEST(tight_deadline, speed) { expect_deadline_met_cheaply(); }
+TEST(tight_deadline, other_gpu) { expect_service_portable(); }

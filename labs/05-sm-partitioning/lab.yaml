@@ -58,7 +58,8 @@ parts:
       - When a request arrives, how soon does any block of `render` end? Who gets the room then?
       - >-
         A request can afford to wait for one tile. So let each block of `render` end after one
-        tile, and put the request first in line. Then wait for the request alone.
+        tile, and put the request first in line. Then wait for the request alone:
+        cudaDeviceSynchronize and cudaFree wait for the bulk work too.
       - >-
         Launch render<<<service.tiles, kServiceThreads>>> in one stream. Make another with
         cudaStreamCreateWithPriority and the greatest priority. In `answer`, queue the upload,
@@ -76,7 +77,7 @@ parts:
             Launch `render` only in start_bulk, and end `answer` with cudaStreamSynchronize. Match
             each cudaMalloc with a cudaFree, each stream with a cudaStreamDestroy, each event with a
             cudaEventDestroy, and each cuGreenCtxCreate with a cuGreenCtxDestroy, which comes last.
-      ordering:
+      ordering: &service-ordering
         hints:
           - >-
             What makes each step of a request wait for the one before, and the host for the last?
@@ -86,7 +87,18 @@ parts:
             Put the upload, `look_up` and the download in one stream, and synchronise it before
             `answer` returns. Give each tile to one launch only. Destroy streams before their green
             contexts.
-      speed: {points: 20, threshold: 0.88}
+      speed: {points: 15, threshold: 0.88}
+      other-gpu: &service-other-gpu
+        points: 5
+        device: virtual:small
+        hints:
+          - This GPU has 16 SMs. Which of your numbers would have to change for it?
+          - >-
+            `service` says how many tiles there are and how large a request is, on the GPU in use.
+            To see that GPU's timeline, run the check with --device virtual:small.
+          - >-
+            Launch service.request_blocks blocks of `look_up`. Work out any room that you keep from
+            that number and service.blocks_per_sm.
   - name: tight-deadline
     title: Meet a deadline that is shorter than a tile
     hints:
@@ -101,17 +113,6 @@ parts:
         context and a stream of each side, as in part 2.
     criteria:
       values: *service-values
-      ordering:
-        device: virtual:small  # It has few SMs, which shows a split whose size was written in.
-        hints:
-          - >-
-            What makes each step of a request wait for the one before? In what order does
-            close_service give things back? Would your split work on a GPU of 16 SMs?
-          - >-
-            A stream keeps its own work in order, and the host waits only when you tell it to.
-            `service` says how large a request is on the GPU in use.
-          - >-
-            Put the upload, `look_up` and the download in one stream, and synchronise it before
-            `answer` returns. Destroy streams before their green contexts. Work out the split from
-            service.request_blocks and service.blocks_per_sm.
-      speed: {points: 20, threshold: 0.88}
+      ordering: *service-ordering
+      speed: {points: 15, threshold: 0.88}
+      other-gpu: *service-other-gpu
