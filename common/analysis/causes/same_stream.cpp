@@ -75,7 +75,8 @@ class SameStreamRule final : public StallRule {
     if (const std::string passed = say.passed_stream(); !passed.empty()) {
       return fmt::format(
           "The stream passed, {}, is {}. Pass independent work a stream of its own{}, and keep in "
-          "one stream only the operations that need each other's results.",
+          "one stream only the operations that need each other's results. Whatever needs the moved "
+          "work must then wait for it, with an event.",
           passed,
           say.run.is_legacy(say.stall.delayed)
               ? "the default stream, as is any handle that was never created"
