@@ -312,13 +312,15 @@ TEST(song, speed) { expect_gain(); }
 TEST(song, any_order) {
   const int needed = longest_chain_of(timed_song());
   const std::vector<Sample> orders = samples("another order");
-  const auto slow = std::ranges::count_if(
-      orders, [&](const Sample& order) { return longest_chain_in(order, timed_song()) > needed; });
-  if (slow > 0) {
+  const auto is_slow = [&](const Sample& order) {
+    return longest_chain_in(order, timed_song()) > needed;
+  };
+  if (const auto first = std::ranges::find_if(orders, is_slow); first != orders.end()) {
     fail(fmt::format(
         "in {} of the {} orders of the tracks, the song is held up by a track that waits for one "
-        "that it does not need",
-        slow, orders.size()));
+        "that it does not need. One such order is {}",
+        std::count_if(first, orders.end(), is_slow), orders.size(),
+        song_text(song_in_every_order().at(first - orders.begin()))));
   }
   expect_no_shape_held_up();
   expect(true, fmt::format("no needless wait holds the song up, in any of the {} orders of its "
