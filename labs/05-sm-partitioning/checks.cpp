@@ -102,6 +102,16 @@ void expect_placed_as_planned() {
                            sms_used(minor), sms_shared(major, minor)));
 }
 
+// The bound is one kernel alone, and a second wave would take as long again.
+void expect_one_wave() {
+  if (median("learner") < 1.5 * median("bound")) return;
+  fail(
+      fmt::format("the three took {:.2f} ms, where one takes {:.2f}: some blocks had to wait for "
+                  "room, on {} SMs "
+                  "of {} threads each",
+                  median("learner"), median("bound"), device().sm_count, device().threads_per_sm));
+}
+
 // From the call that launches the urgent kernel to its end.
 double latency_ms(const Sample& sample) {
   const Operations urgent = sample.kernels("urgent_kernel");
@@ -254,6 +264,7 @@ TEST(shapes, placement) {
 }
 
 TEST(shapes, other_gpu) {
+  expect_one_wave();
   expect_placed_as_planned();
   expect_tasks_done();
 }
