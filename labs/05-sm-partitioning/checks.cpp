@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/locations.hpp"
 #include "judge/judge.hpp"
 #include "judge/leaks.hpp"
 #include "judge/pipelines.hpp"
@@ -106,9 +107,8 @@ void expect_placed_as_planned() {
 void expect_one_wave() {
   if (median("learner") < 1.5 * median("bound")) return;
   fail(
-      fmt::format("the three took {:.2f} ms, where one takes {:.2f}: some blocks had to wait for "
-                  "room, on {} SMs "
-                  "of {} threads each",
+      fmt::format("the three took {:.2f} ms, where one takes {:.2f}: some blocks ran after others, "
+                  "on {} SMs of {} threads each",
                   median("learner"), median("bound"), device().sm_count, device().threads_per_sm));
 }
 
@@ -221,6 +221,23 @@ std::string bulk_sms_text() {
   return fmt::format(". The bulk work had {} of the {} SMs", sms, device().sm_count);
 }
 
+// Where the host was held longest. Findings weigh the whole run's time, and so can miss a wait that
+// only makes a reply late.
+std::string longest_call_text() {
+  Sample sample = samples("learner").front();
+  const auto harness_wait =
+      std::find_if(sample.calls.rbegin(), sample.calls.rend(),
+                   [](auto* call) { return call->kind == overlap::CallKind::sync_device; });
+  if (harness_wait != sample.calls.rend()) sample.calls.erase(std::prev(harness_wait.base()));
+  if (sample.calls.empty()) return "";
+  const auto length = [](const overlap::Call* call) { return call->end - call->start; };
+  const overlap::Call* longest = std::ranges::max(sample.calls, {}, length);
+  return fmt::format(". The longest call, of {:.2f} ms, was `{}` ({})",
+                     static_cast<double>(length(longest)) / 1e6,
+                     sample.trace->names.at(longest->name),
+                     overlap::place_text(overlap::location_of(*sample.trace, *longest), {}));
+}
+
 void expect_deadline_met() {
   const std::vector<double> slowest_ms = output<double>("slowest_ms");
   const double deadline_ms = number("deadline_ms");
@@ -228,9 +245,10 @@ void expect_deadline_met() {
   spare_ms.reserve(slowest_ms.size());
   for (const double taken_ms : slowest_ms) spare_ms.push_back(deadline_ms - taken_ms);
   const bool is_in_time = reaches(spare_ms, 0);
-  expect(is_in_time, fmt::format("the slowest reply took {:.2f} ms, {} the deadline of {:.2f} ms",
+  expect(is_in_time, fmt::format("the slowest reply took {:.2f} ms, {} the deadline of {:.2f} ms{}",
                                  labkit::summarize(slowest_ms).median_ms,
-                                 is_in_time ? "within" : "which misses", deadline_ms));
+                                 is_in_time ? "within" : "which misses", deadline_ms,
+                                 is_in_time ? "" : longest_call_text()));
 }
 
 void expect_service_portable() {
