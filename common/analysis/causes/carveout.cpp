@@ -45,8 +45,7 @@ class CarveoutRule final : public StallRule {
       return fmt::format(
           "Use less shared memory in each block of {}, so that both kernels fit in the {} that {} "
           "set. A preference of 100% for both would let them share an SM too, but it takes their "
-          "L1 "
-          "cache, which can cost more than the overlap gains.",
+          "L1 cache, which can cost more than the overlap gains.",
           say.noun(say.stall.delayed), bytes_text(carveout_of(say, say.stall.blocker).set),
           say.noun(say.stall.blocker));
     }
