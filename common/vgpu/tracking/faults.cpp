@@ -46,14 +46,16 @@ std::string place_of(const TrackedRegion& region, std::uint64_t address) {
                      kind, region.end - region.begin);
 }
 
+void add_site(Fault& fault, Index site) {
+  if (site != kNone && std::ranges::count(fault.sites, site) == 0) fault.sites.push_back(site);
+}
+
 Fault fault_between(FaultKind kind, const Party& blamed, const Party& other, Nanoseconds time,
                     std::string message) {
   message[0] = static_cast<char>(std::toupper(message[0]));
   Fault fault{.kind = kind, .message = std::move(message), .time = time};
   for (const Index site : {call_site_of(blamed), call_site_of(other), blamed.site, other.site}) {
-    if (site != kNone && std::count(fault.sites.begin(), fault.sites.end(), site) == 0) {
-      fault.sites.push_back(site);
-    }
+    add_site(fault, site);
   }
   for (const IssuedOperation* operation : {blamed.operation, other.operation}) {
     if (operation && operation->index != kNone) fault.operations.push_back(operation->index);
@@ -220,7 +222,7 @@ void Faults::unjudged(const OperationRace& race, ExceededLimit limit) {
 }
 
 void Faults::managed_access(const Party& host, const IssuedOperation& running, Exposure exposure,
-                            Nanoseconds time) {
+                            Index attached_at, Nanoseconds time) {
   const Party device{.operation = &running};
   if (!is_new(FaultKind::managed_access, host, device)) return;
   const char* user = running.kind == OperationKind::kernel ? "kernel"
@@ -231,6 +233,7 @@ void Faults::managed_access(const Party& host, const IssuedOperation& running, E
       fmt::format("{} {} managed memory while {} may be running, which a device without "
                   "concurrent managed access forbids. {}.",
                   subject_of(host), verb_of(host), subject_of(device), reason_for(exposure, user)));
+  add_site(fault, attached_at);
   if (exposure == Exposure::stream_destroyed) fault.fix = kKeepTheStream;
   // No attachment lets both sides use a flag at once.
   if (atomicity_of(host.touch) != Atomicity::plain) {
@@ -241,8 +244,7 @@ void Faults::managed_access(const Party& host, const IssuedOperation& running, E
   reports_.report(fault);
 }
 
-void Faults::broken_attachment(const Party& user, Attachment attachment, AttachedBy by,
-                               Nanoseconds time) {
+void Faults::broken_attachment(const Party& user, const Attached& attached, Nanoseconds time) {
   if (!is_new(FaultKind::managed_access, user, user)) return;
   const bool is_kernel = user.operation->kind == OperationKind::kernel;
   Fault fault = fault_between(
@@ -250,10 +252,11 @@ void Faults::broken_attachment(const Party& user, Attachment attachment, Attache
       fmt::format("{} {} managed memory that is attached to {}. {} on a device without concurrent "
                   "managed access.",
                   subject_of(user), verb_of(user),
-                  attachment == Attachment::host ? "the host" : "another stream",
+                  attached.attachment == Attachment::host ? "the host" : "another stream",
                   is_kernel ? "The results are undefined" : "The call fails"));
   fault.fix = "Use it only in the stream that it is attached to, or leave it unattached.";
-  if (by == AttachedBy::destroyed_stream) {
+  add_site(fault, attached.site);
+  if (attached.by == AttachedBy::destroyed_stream) {
     fault.message +=
         " It went back to the host when the stream that it was attached to was destroyed.";
     fault.fix = kKeepTheStream;

@@ -59,10 +59,11 @@ class Faults {
   void thread_race(OperationRace race, bool is_folded);
   /// Two accesses look like a race, but what might order them has been forgotten.
   void unjudged(const OperationRace& race, ExceededLimit limit);
+  /// `attached_at` is the site of the call that led to the exposure, if one did.
   void managed_access(const Party& host, const IssuedOperation& running, Exposure exposure,
-                      Nanoseconds time);
+                      Index attached_at, Nanoseconds time);
   /// The device uses managed memory that was promised to the host or to another stream.
-  void broken_attachment(const Party& user, Attachment attachment, AttachedBy by, Nanoseconds time);
+  void broken_attachment(const Party& user, const Attached& attached, Nanoseconds time);
 
  private:
   using Key = std::tuple<FaultKind, Severity, Index, Index>;

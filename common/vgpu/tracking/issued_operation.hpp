@@ -34,6 +34,15 @@ enum class Attachment : std::uint8_t { global, host, stream };
 /// Whether the program asked for an attachment, or it came back when a stream was destroyed.
 enum class AttachedBy : std::uint8_t { request, destroyed_stream };
 
+/// What one call makes of a managed allocation.
+struct Attached {
+  Attachment attachment = Attachment::global;
+  /// It holds once this has run, or at once for kNone. Attachment::stream means the node's stream.
+  Node node = kNone;
+  AttachedBy by = AttachedBy::request;
+  Index site = kNone;  ///< Of that call.
+};
+
 /// Where the Tracker's results go.
 class TrackerReports {
  public:

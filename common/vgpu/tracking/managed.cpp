@@ -4,19 +4,17 @@
 
 namespace overlap::vgpu {
 
-void ManagedRule::attach(std::uint64_t allocation, Attachment attachment, Node node,
-                         AttachedBy by) {
+void ManagedRule::attach(std::uint64_t allocation, const Attached& attached) {
   std::vector<Attached>& history = attachments_[allocation];
-  if (node == kNone) history.clear();
-  history.push_back({attachment, node, by});
+  if (attached.node == kNone) history.clear();
+  history.push_back(attached);
 }
 
 bool ManagedRule::is_finished(Node node, const Moment& moment) const {
   return node == kNone || ordering_.reaches(ordering_.moment(node).point, moment);
 }
 
-std::vector<ManagedRule::Attached> ManagedRule::in_force(std::uint64_t allocation,
-                                                         const Moment& moment) const {
+std::vector<Attached> ManagedRule::in_force(std::uint64_t allocation, const Moment& moment) const {
   std::vector<Attached> possible;
   if (const auto found = attachments_.find(allocation); found != attachments_.end()) {
     for (auto attached = found->second.rbegin(); attached != found->second.rend(); ++attached) {
@@ -52,7 +50,7 @@ void ManagedRule::begin(const IssuedOperation& operation) {
   for (const Index stream : {kNone, ordering_.stream_of(operation.node)}) {
     for (const auto& [chain, touch] : last_touches_[stream]) {
       if (ordering_.reaches(touch.point, moment)) continue;
-      faults_.managed_access(touch.host, operation, touch.exposure, touch.time);
+      faults_.managed_access(touch.host, operation, touch.exposure, touch.attached_at, touch.time);
     }
   }
 }
@@ -67,18 +65,17 @@ void ManagedRule::touch(std::uint64_t allocation, const Party& host, const Momen
     const Index stream = is_global ? kNone : ordering_.stream_of(attached.node);
     Exposure exposure = is_global ? Exposure::unattached : Exposure::same_stream;
     if (attached.by == AttachedBy::destroyed_stream) exposure = Exposure::stream_destroyed;
-    last_touches_[stream][point.chain] = {host, point, time, exposure};
+    last_touches_[stream][point.chain] = {host, point, time, exposure, attached.site};
     if (const IssuedOperation* operation = running_in(stream, host, moment)) {
       const Attached& latest = possible.front();
       const bool is_pending = &attached != &latest && latest.by == AttachedBy::request;
       faults_.managed_access(host, *operation, is_pending ? Exposure::attach_pending : exposure,
-                             time);
+                             is_pending ? latest.site : attached.site, time);
     }
   }
 }
 
-const ManagedRule::Attached* ManagedRule::barring(std::uint64_t allocation, Index stream,
-                                                  Node node) const {
+const Attached* ManagedRule::barring(std::uint64_t allocation, Index stream, Node node) const {
   const auto found = attachments_.find(allocation);
   if (found == attachments_.end()) return nullptr;
   const auto latest = std::find_if(
@@ -97,7 +94,7 @@ void ManagedRule::begin_transfer(std::uint64_t allocation, const IssuedOperation
 bool ManagedRule::admit(std::uint64_t allocation, const Party& user, Index stream,
                         Nanoseconds time) {
   const Attached* elsewhere = barring(allocation, stream, user.operation->node);
-  if (elsewhere) faults_.broken_attachment(user, elsewhere->attachment, elsewhere->by, time);
+  if (elsewhere) faults_.broken_attachment(user, *elsewhere, time);
   return elsewhere == nullptr;
 }
 

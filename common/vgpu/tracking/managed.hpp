@@ -17,7 +17,7 @@ class ManagedRule {
   ManagedRule(const Ordering& ordering, Faults& faults) : ordering_(ordering), faults_(faults) {}
 
   /// An allocation is known by its first address.
-  void attach(std::uint64_t allocation, Attachment attachment, Node node, AttachedBy by);
+  void attach(std::uint64_t allocation, const Attached& attached);
   void remove(std::uint64_t allocation) { attachments_.erase(allocation); }
 
   /// The operation makes its stream active. It must outlive this object.
@@ -29,16 +29,12 @@ class ManagedRule {
   bool admit(std::uint64_t allocation, const Party& user, Index stream, Nanoseconds time);
 
  private:
-  struct Attached {
-    Attachment attachment = Attachment::global;
-    Node node = kNone;
-    AttachedBy by = AttachedBy::request;
-  };
   struct HostTouch {
     Party host;
     Point point;
     Nanoseconds time = 0;
     Exposure exposure = Exposure::unattached;
+    Index attached_at = kNone;
   };
 
   bool is_finished(Node node, const Moment& moment) const;

@@ -150,9 +150,9 @@ void Tracker::remove_memory(ByteRange range) {
   if (state_->managed_rule) state_->managed_rule->remove(range.address);
 }
 
-void Tracker::attach(std::uint64_t address, Attachment attachment, Node node, AttachedBy by) {
+void Tracker::attach(std::uint64_t address, const Attached& attached) {
   if (!state_->managed_rule) return;
-  state_->managed_rule->attach(state_->regions.at(address).begin, attachment, node, by);
+  state_->managed_rule->attach(state_->regions.at(address).begin, attached);
 }
 
 bool Tracker::admit_transfer(const IssuedOperation& transfer, Index stream, Touch touch,

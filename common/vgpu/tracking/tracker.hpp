@@ -43,10 +43,8 @@ class Tracker {
   void add_memory(ByteRange range, MemoryKind kind, Index site = kNone);
   /// Forgets an allocation and all that touched it, so that its addresses can be used again.
   void remove_memory(ByteRange range);
-  /// Attaches the managed allocation that holds `address` once `node` has run, or at once for
-  /// kNone. Attachment::stream means the node's stream.
-  void attach(std::uint64_t address, Attachment attachment, Node node,
-              AttachedBy by = AttachedBy::request);
+  /// Attaches the managed allocation that holds `address`.
+  void attach(std::uint64_t address, const Attached& attached);
   /// Whether a copy or set that is about to be issued may use managed memory from the device. If
   /// not, that is reported, and the call must fail.
   bool admit_transfer(const IssuedOperation& transfer, Index stream, Touch touch,

@@ -218,7 +218,7 @@ TEST_F(TrackerTest, AManagedFlagIsToldToMoveToPinnedMemory) {
 
 TEST_F(TrackerTest, AttachingNarrowsTheRuleToOneStream) {
   const Node attach = ordering.enqueue(0, 1);
-  tracker.attach(kManaged.address + 8, Attachment::stream, attach);
+  tracker.attach(kManaged.address + 8, {Attachment::stream, attach});
   ordering.observe(0, attach);
   issue(0);
   host(Touch::write, kManaged);
@@ -230,7 +230,7 @@ TEST_F(TrackerTest, AttachingNarrowsTheRuleToOneStream) {
 
 TEST_F(TrackerTest, OnlyItsOwnStreamsKernelsMayUseAttachedMemory) {
   const Node earlier = issue(0);
-  tracker.attach(kManaged.address, Attachment::stream, ordering.enqueue(0, 1));
+  tracker.attach(kManaged.address, {Attachment::stream, ordering.enqueue(0, 1)});
   run(earlier, Touch::read, kManaged);
   run(issue(1), Touch::read, kManaged);
   run(issue(0, OperationKind::copy), Touch::read, kManaged);
@@ -240,15 +240,15 @@ TEST_F(TrackerTest, OnlyItsOwnStreamsKernelsMayUseAttachedMemory) {
 }
 
 TEST_F(TrackerTest, NoKernelMayUseMemoryAttachedToTheHost) {
-  tracker.attach(kManaged.address, Attachment::host, kNone);
+  tracker.attach(kManaged.address, {Attachment::host, kNone});
   run(issue(0), Touch::read, kManaged);
   EXPECT_EQ(kinds(), std::vector{FaultKind::managed_access});
 }
 
 TEST_F(TrackerTest, SaysThatDestroyingAStreamUndidAnAttachment) {
-  tracker.attach(kManaged.address, Attachment::stream, ordering.enqueue(0, 1));
-  tracker.attach(kManaged.address, Attachment::global, ordering.enqueue(0, 1),
-                 AttachedBy::destroyed_stream);
+  tracker.attach(kManaged.address, {Attachment::stream, ordering.enqueue(0, 1)});
+  tracker.attach(kManaged.address,
+                 {Attachment::global, ordering.enqueue(0, 1), AttachedBy::destroyed_stream});
   issue(0);
   host(Touch::write, kManaged);
   ASSERT_EQ(kinds(), std::vector{FaultKind::managed_access});
@@ -256,18 +256,33 @@ TEST_F(TrackerTest, SaysThatDestroyingAStreamUndidAnAttachment) {
 }
 
 TEST_F(TrackerTest, SaysThatDestroyingAStreamGaveMemoryBackToTheHost) {
-  tracker.attach(kManaged.address, Attachment::host, ordering.enqueue(0, 1),
-                 AttachedBy::destroyed_stream);
+  tracker.attach(kManaged.address,
+                 {Attachment::host, ordering.enqueue(0, 1), AttachedBy::destroyed_stream});
   run(issue(0), Touch::read, kManaged);
   ASSERT_EQ(kinds(), std::vector{FaultKind::managed_access});
   EXPECT_NE(reports.faults[0].message.find("was destroyed"), std::string::npos);
 }
 
 TEST_F(TrackerTest, AnAttachmentCountsOnlyOnceItIsKnownToHaveRun) {
-  tracker.attach(kManaged.address, Attachment::host, ordering.enqueue(0, 1));
+  tracker.attach(kManaged.address, {Attachment::host, ordering.enqueue(0, 1)});
   issue(0);
   host(Touch::write, kManaged);
   EXPECT_EQ(kinds(), std::vector{FaultKind::managed_access});
+}
+
+TEST_F(TrackerTest, AManagedAccessNamesTheAttachConcerned) {
+  constexpr Index kAttachSite = 77;
+  const Node attach = ordering.enqueue(0, 1);
+  tracker.attach(kManaged.address, {Attachment::stream, attach, AttachedBy::request, kAttachSite});
+  ordering.observe(0, attach);
+  run(issue(0), Touch::read, kManaged);
+  issue(1);
+  host(Touch::write, kManaged);
+  ASSERT_EQ(std::ranges::count(kinds(), FaultKind::managed_access), 2);
+  for (const Fault& fault : reports.faults) {
+    if (fault.kind != FaultKind::managed_access) continue;
+    EXPECT_EQ(fault.sites.back(), kAttachSite) << fault.message;
+  }
 }
 
 TEST_F(TrackerTest, AnotherThreadsLaterLaunchCouldHaveComeFirst) {

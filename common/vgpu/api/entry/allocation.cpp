@@ -103,7 +103,8 @@ cudaError_t cudaMallocManaged(void** pointer, size_t bytes, unsigned flags) {
     require(bytes > 0, cudaErrorInvalidValue, "It asks for 0 bytes.");
     created(pointer) = allocate(call, bytes, MemoryKind::managed, flags);
     if (flags == cudaMemAttachHost) {
-      call.runtime().tracker().attach(address_of(*pointer), Attachment::host, kNone);
+      call.runtime().tracker().attach(address_of(*pointer),
+                                      {.attachment = Attachment::host, .site = call.site()});
     }
   });
 }

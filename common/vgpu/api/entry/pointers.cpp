@@ -187,7 +187,9 @@ cudaError_t cudaStreamAttachMemAsync(cudaStream_t handle, void* pointer, size_t 
     call.memory().find(whole.address)->attached_to =
         attachment == Attachment::stream ? stream.index : kNone;
     stream.attached.insert(whole.address);
-    call.runtime().tracker().attach(whole.address, attachment, issue(call, stream, Marker{}));
+    const Node node = issue(call, stream, Marker{});
+    call.runtime().tracker().attach(whole.address,
+                                    {attachment, node, AttachedBy::request, call.site()});
   });
 }
 

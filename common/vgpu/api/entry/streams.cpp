@@ -27,8 +27,9 @@ void detach_memory(ApiCall& call, StreamState& stream) {
     if (memory == nullptr || memory->attached_to != stream.index || stream.captured.capture)
       continue;
     const auto initial = memory->flags == cudaMemAttachHost ? Attachment::host : Attachment::global;
-    call.runtime().tracker().attach(address, initial, issue(call, stream, Marker{}),
-                                    AttachedBy::destroyed_stream);
+    const Node node = issue(call, stream, Marker{});
+    call.runtime().tracker().attach(address,
+                                    {initial, node, AttachedBy::destroyed_stream, call.site()});
   }
 }
 
