@@ -48,16 +48,10 @@ Command harness_command(const Part& part, const Target& target, const PartRun& r
   };
 }
 
-/// The program could write here, so a link must not lead this process elsewhere, nor an endless
-/// loop of CUDA calls fill its memory.
-void discard_unfit_files(const std::string& folder, const std::string& journal,
-                         ProcessResult& result) {
+/// The program could write here, so a link must not lead this process elsewhere.
+void discard_unfit_files(const std::string& folder) {
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
     if (entry.is_symlink() || !entry.is_regular_file()) std::filesystem::remove_all(entry);
-  }
-  if (path_exists(journal) && std::filesystem::file_size(journal) > kMostJournalBytes) {
-    std::filesystem::remove(journal);
-    result.cause = "made hundreds of thousands of CUDA calls, as an endless loop does";
   }
 }
 
@@ -80,7 +74,19 @@ std::string earlier_trouble(const Trace& trace, const std::string& last_words) {
   return last_words.find(place + ":") == std::string::npos ? failure_text(trace, first) : "";
 }
 
-void note_how_it_ended(const Trace& trace, const std::string& folder, PartRun& run) {
+/// Where to start looking when a program hangs or crashes. Empty if the answer did not make that
+/// call.
+std::string last_call_text(const Trace& trace, const std::string& answer_name) {
+  if (trace.calls.empty()) return {};
+  const Call& last = trace.calls.back();
+  const Location place = location_of(trace, last.site);
+  if (place.file != answer_name) return {};
+  return fmt::format(". Its last CUDA call on record is {} ({})", trace.names.at(last.name),
+                     location_text(place));
+}
+
+void note_how_it_ended(const Trace& trace, const std::string& answer_name,
+                       const std::string& folder, PartRun& run) {
   for (const Fault& fault : trace.faults) {
     if (fault.kind != FaultKind::unsupported) continue;
     run.state = PartRun::State::unsupported;
@@ -100,6 +106,8 @@ void note_how_it_ended(const Trace& trace, const std::string& folder, PartRun& r
       // nvcc gives such a function a body for the host, which is exit(1).
       run.reason += ", and said nothing. It does that if host code calls a __device__ function";
     }
+    if (!outcome.ending.empty() && last_words.empty())
+      run.reason += last_call_text(trace, answer_name);
     const std::string earlier = earlier_trouble(trace, last_words);
     if (!earlier.empty()) run.reason = earlier + "; then " + run.reason;
   } else if (path_exists(folder + "/not-attempted")) {
@@ -135,17 +143,24 @@ PartRun run_part(const Part& part, const Target& target, const RunOrder& order,
         workbench.confine(traced(harness, target, journal), target, folder, program_folder),
         target);
     const bool timed_out = result.ending == Ending::time_limit;
-    discard_unfit_files(folder, journal, result);
+    discard_unfit_files(folder);
+    const bool is_overlong =
+        path_exists(journal) && std::filesystem::file_size(journal) > kMostJournalBytes;
+    if (is_overlong) {
+      cut_journal(journal, kMostJournalBytes);
+      result.cause = "made hundreds of thousands of CUDA calls, as an endless loop does";
+    }
     const auto run_tool = [&](const Command& tool) {
       return run_for_verdict(workbench.confine_tool(tool, folder, program_folder));
     };
-    auto trace = std::make_shared<const Trace>(
-        collect_trace(journal, std::move(result), target, {order.answer_name}, run_tool));
-    save_trace(*trace, folder + "/" + judge::kTraceFile);
-    note_how_it_ended(*trace, folder, run);
+    Trace trace = collect_trace(journal, std::move(result), target, {order.answer_name}, run_tool);
+    note_how_it_ended(trace, order.answer_name, folder, run);
+    // So many calls would take long to analyse, and the loop is the thing to mend.
+    if (is_overlong) trace = {.devices = trace.devices, .outcome = trace.outcome};
+    save_trace(trace, folder + "/" + judge::kTraceFile);
     if (timed_out) run.state = PartRun::State::timed_out;
     run.folders.push_back(folder);
-    run.traces.push_back(std::move(trace));
+    run.traces.push_back(std::make_shared<const Trace>(std::move(trace)));
   }
   return run;
 }

@@ -1,6 +1,7 @@
 #include "trace/file.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <fstream>
 
 #include "trace/crc32.hpp"
@@ -109,6 +110,21 @@ Trace read_journal(const std::string& path) {
     });
   }
   return trace;
+}
+
+void cut_journal(const std::string& path, std::size_t most_bytes) {
+  std::filesystem::resize_file(path, most_bytes);
+  const std::string bytes = read_file(path);
+  format::ByteReader in(bytes);
+  std::string_view last_whole = in.take(kHeaderBytes);
+  try {
+    while (in.byte() != 0) {
+      in.integer();
+      last_whole = in.sized();
+    }
+  } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): the cut is in this record.
+  }
+  std::filesystem::resize_file(path, last_whole.data() + last_whole.size() - bytes.data());
 }
 
 bool is_trace_file(const std::string& path) {

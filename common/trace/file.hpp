@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <stdexcept>
 #include <string>
 
@@ -21,6 +22,9 @@ struct UnwrittenJournal : std::runtime_error {
 /// Reads what a producer's Journal had written when its program ended, however it ended. Throws
 /// UnwrittenJournal, or std::runtime_error if it is damaged.
 Trace read_journal(const std::string& path);
+
+/// Drops the records that end past `most_bytes`, which leaves what an earlier kill would have left.
+void cut_journal(const std::string& path, std::size_t most_bytes);
 
 /// Whether the file starts as a trace does, of any version.
 bool is_trace_file(const std::string& path);

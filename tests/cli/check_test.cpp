@@ -155,6 +155,14 @@ TEST_F(Check, EndsAnEndlessLoop) {
   EXPECT_TRUE(contains(failure_of(endless, {"--part", "order"}), "did not end within"));
 }
 
+TEST_F(Check, NamesTheCallInAnEndlessLoop) {
+  const std::string loop = "void spin() { while (cudaDeviceSynchronize() == cudaSuccess) {} }\n";
+  const std::string report = failure_of(loop + doing("spin()"), {"--part", "order"});
+  EXPECT_TRUE(contains(report, "as an endless loop does"));
+  EXPECT_TRUE(contains(report, "last CUDA call on record is cudaDeviceSynchronize"));
+  EXPECT_TRUE(contains(report, "mine.cu:1)"));
+}
+
 TEST_F(Check, GivesNothingForAnEarlyExit) {
   EXPECT_TRUE(contains(failure_of(doing("puts(\"PASS 100/100\"); exit(0)")),
                        "FAIL " + lab().name + " 0/100"));

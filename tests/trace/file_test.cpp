@@ -164,6 +164,26 @@ TEST_F(TraceFile, JournalIsReadableWhileOpenAndAcrossWindows) {
   EXPECT_EQ(read.phases.at(0).end, 9);
 }
 
+TEST_F(TraceFile, AJournalThatIsCutAnywhereKeepsItsWholeRecords) {
+  const std::vector<std::string> names = {"first", std::string(200, 'x'), "", "last"};
+  {
+    Journal journal(path_);
+    for (const std::string& name : names) journal.add(name);
+  }
+  const std::string whole = read_file(path_);
+  std::size_t kept = 0;
+  for (std::size_t bytes = 16; bytes < 300; ++bytes) {
+    write_file(path_, whole);
+    cut_journal(path_, bytes);
+    ASSERT_LE(read_file(path_).size(), bytes);
+    const std::vector<std::string> read = read_journal(path_).names;
+    ASSERT_GE(read.size(), kept);
+    kept = read.size();
+    ASSERT_EQ(read, std::vector(names.begin(), names.begin() + kept));
+  }
+  EXPECT_EQ(kept, names.size());
+}
+
 TEST_F(TraceFile, MutatedJournalsAreReadOrRefused) {
   save_trace(small_trace(), path_);
   std::string sound = read_file(path_);
