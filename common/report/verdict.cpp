@@ -37,8 +37,9 @@ std::string criterion_text(const CriterionResult& criterion, const std::string& 
   const std::string columns =
       fmt::format("{:{}}{:{}} {:>{}}  ", "", 2 + kVerdictWidth, criterion.name, name_width,
                   points_text(criterion), points_width);
-  return wrap(printable(detail), style.width, columns)
-      .replace(2, kVerdictWidth, painted_verdict(criterion.verdict, style, kVerdictWidth));
+  // A check that passes need not say anything.
+  std::string row = detail.empty() ? columns + "\n" : wrap(printable(detail), style.width, columns);
+  return row.replace(2, kVerdictWidth, painted_verdict(criterion.verdict, style, kVerdictWidth));
 }
 
 std::string timelines_text(const PartResult& part, const Style& style, bool compare) {
@@ -86,6 +87,15 @@ std::string criteria_text(const PartResult& part, const LabResult& lab, const St
   if (points_withheld)
     text += wrap("A part earns its points only once its values and its ordering pass.", style.width,
                  "  ");
+  const auto has_failed_for_points = [](const CriterionResult& criterion) {
+    return criterion.verdict == Verdict::fail && criterion.points > 0;
+  };
+  if (!lab.shows_warnings && std::ranges::any_of(part.criteria, has_failed_for_points)) {
+    text += wrap(
+        "In this lab, finding what costs time is your task, so only errors are listed "
+        "here. The handout shows how to find the rest with `explain`.",
+        style.width, "  ");
+  }
   return text;
 }
 

@@ -8,9 +8,26 @@
 #include "report/json.hpp"
 #include "report/style.hpp"
 #include "report/text_row.hpp"
+#include "report/verdict.hpp"
 
 namespace overlap {
 namespace {
+
+TEST(LabText, ListsACriterionThatSaysNothing) {
+  const PartResult part{.criteria = {{.name = "values", .verdict = Verdict::pass}}};
+  EXPECT_NE(lab_text({.parts = {part}}, {}, false).find("\n  pass  values"), std::string::npos);
+}
+
+TEST(LabText, RefersToExplainWhereItKeepsWarningsBackFromASlowAnswer) {
+  const auto refers = [](bool shows_warnings, Verdict speed) {
+    const PartResult part{.criteria = {{.name = "speed", .verdict = speed, .points = 10}}};
+    const LabResult result{.shows_warnings = shows_warnings, .parts = {part}};
+    return lab_text(result, {}, false).find("`explain`") != std::string::npos;
+  };
+  EXPECT_TRUE(refers(false, Verdict::fail));
+  EXPECT_FALSE(refers(false, Verdict::pass));
+  EXPECT_FALSE(refers(true, Verdict::fail));
+}
 
 TEST(Printable, ShowsWhatWouldActOnATerminal) {
   EXPECT_EQ(printable("a\x1b[2Jb\rc\r\nd"), "a\\x1b[2Jb\\x0dc\nd");
