@@ -16,6 +16,7 @@
 #include "toolchain/installation.hpp"
 #include "toolchain/runner.hpp"
 #include "trace/file.hpp"
+#include "trace/journal.hpp"
 
 namespace overlap {
 namespace {
@@ -81,7 +82,7 @@ std::string last_call_text(const Trace& trace, const std::string& answer_name) {
   const Call& last = trace.calls.back();
   const Location place = location_of(trace, last.site);
   if (place.file != answer_name) return {};
-  return fmt::format(". Its last CUDA call on record is {} ({})", trace.names.at(last.name),
+  return fmt::format("Its last CUDA call on record is {} ({})", trace.names.at(last.name),
                      location_text(place));
 }
 
@@ -99,15 +100,20 @@ void note_how_it_ended(const Trace& trace, const std::string& answer_name,
     run.reason = "the program " + (outcome.ending.empty()
                                        ? fmt::format("stopped with status {}", outcome.exit_code)
                                        : outcome.ending);
-    const std::string last_words = last_line_of(outcome.standard_error);
+    // An endless loop fills the journal on a fast machine, and the recorder then speaks last.
+    const bool filled_journal =
+        !outcome.ending.empty() && outcome.exit_code == kJournalFailedStatus;
+    const std::string last_words = filled_journal ? "" : last_line_of(outcome.standard_error);
     if (!last_words.empty()) {
       run.reason += ": " + last_words;
     } else if (outcome.exit_code == 1) {
       // nvcc gives such a function a body for the host, which is exit(1).
       run.reason += ", and said nothing. It does that if host code calls a __device__ function";
     }
-    if (!outcome.ending.empty() && last_words.empty())
-      run.reason += last_call_text(trace, answer_name);
+    if (const std::string call = last_call_text(trace, answer_name);
+        !outcome.ending.empty() && !call.empty()) {
+      run.reason += (run.reason.ends_with('.') ? " " : ". ") + call;
+    }
     const std::string earlier = earlier_trouble(trace, last_words);
     if (!earlier.empty()) run.reason = earlier + "; then " + run.reason;
   } else if (path_exists(folder + "/not-attempted")) {

@@ -161,6 +161,15 @@ TEST_F(Check, NamesTheCallInAnEndlessLoop) {
   EXPECT_TRUE(contains(report, "as an endless loop does"));
   EXPECT_TRUE(contains(report, "last CUDA call on record is cudaDeviceSynchronize"));
   EXPECT_TRUE(contains(report, "mine.cu:1)"));
+  EXPECT_FALSE(contains(report, "cannot write the trace"));
+}
+
+TEST_F(Check, NamesTheLastCallOfAnAnswerThatSpokeBeforeItCrashed) {
+  const std::string crash =
+      "#include <cstdio>\n#include <cstdlib>\n"
+      "void crash() { cudaDeviceSynchronize(); fputs(\"got here\\n\", stderr); abort(); }\n";
+  const std::string report = failure_of(crash + doing("crash()"), {"--part", "order"});
+  EXPECT_TRUE(contains(report, "got here. Its last CUDA call on record is cudaDeviceSynchronize"));
 }
 
 TEST_F(Check, GivesNothingForAnEarlyExit) {
